@@ -1,0 +1,76 @@
+"""Telling formats apart by content, and the interface that each format implements."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, Protocol
+
+from globargs.errors import Error
+from globargs.model import Facts, Plan
+
+if TYPE_CHECKING:
+    from globargs.synthetic import Kernel
+
+Format = Literal["bc", "ll", "spv", "spvasm", "bundle"]
+
+_MAGIC: dict[bytes, Format] = {
+    b"BC\xc0\xde": "bc",
+    b"\xde\xc0\x17\x0b": "bc",
+    b"\x03\x02\x23\x07": "spv",
+    b"\x07\x23\x02\x03": "spv",
+    b"__CLANG_OFFLOAD_BUNDLE__": "bundle",
+}
+_FOREIGN = {
+    b"\x7fELF": Error(
+        "is an ELF file, not a device module",
+        "compile with --offload-device-only, rebuild with `globargs wrap`, or use `globargs run`",
+    ),
+    b"CCOB": Error("is a compressed offload bundle", "compile without --offload-compress"),
+}
+_EXPECTED = "give it LLVM IR (.bc, .ll), SPIR-V (.spv, .spvasm) or a clang offload bundle"
+
+
+class Module(Protocol):
+    """An immutable module. Bad input raises `Error` from any method, and nothing else."""
+
+    def scan(self, *, trace_addresses: bool) -> Facts:
+        """Finding which globals are address-taken is slow, so it is done only on request."""
+
+    def rewrite(self, plan: Plan) -> "Module": ...
+
+    def with_kernels(self, kernels: "Sequence[Kernel]") -> "Module": ...
+
+    def without_debug_info(self) -> "Module":
+        """Returns this very object when there is none."""
+
+    def to_bytes(self) -> bytes:
+        """The binary form."""
+
+
+def detect(data: bytes) -> Format:
+    for magic, name in _MAGIC.items():
+        if data.startswith(magic):
+            return name
+    for magic, error in _FOREIGN.items():
+        if data.startswith(magic):
+            raise Error(error.cause, error.remedy)
+    if not data:
+        raise Error("is empty", "check the command that should have written it")
+    return _detect_text(plain_text(data))
+
+
+def plain_text(data: bytes) -> bytes:
+    """Text as the LLVM and SPIR-V assemblers want it: no byte order mark, and LF line ends."""
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        data = data.decode("utf-16", "replace").encode()
+    return data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def _detect_text(text: bytes) -> Format:
+    import re
+
+    first = re.search(rb"^[ \t]*[^;\s].*", text, re.MULTILINE)
+    line = first[0].strip() if first and b"\0" not in text else b""
+    if re.match(rb"(%\S+\s*=\s*)?Op[A-Z]", line):
+        return "spvasm"
+    if re.match(rb"(source_filename|target|define|declare|attributes|module)\b|[%@$!].*=", line):
+        return "ll"
+    raise Error("is not a module that globargs knows", _EXPECTED)
