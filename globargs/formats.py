@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 Format = Literal["bc", "ll", "spv", "spvasm", "bundle"]
 
+LLVM = ("bc", "ll")
+
 _MAGIC: dict[bytes, Format] = {
     b"BC\xc0\xde": "bc",
     b"\xde\xc0\x17\x0b": "bc",
@@ -55,6 +57,29 @@ def detect(data: bytes) -> Format:
     if not data:
         raise Error("is empty", "check the command that should have written it")
     return _detect_text(plain_text(data))
+
+
+def read(data: bytes, source: Format, llvm_version: int | None = None) -> Module:
+    """Opens a single module, importing only the code for its format."""
+    if source in LLVM:
+        from globargs import llvm
+
+        return llvm.read(data if source == "bc" else plain_text(data), llvm_version)
+    from globargs.spirv import SpirvModule
+
+    if source == "spvasm":
+        from globargs.spirv.validate import assemble
+
+        data = assemble(plain_text(data))
+    return SpirvModule(data)
+
+
+def spirv_entries(data: bytes) -> dict[int, bytes]:
+    """The SPIR-V modules of an offload bundle, by entry index."""
+    from globargs import bundle
+
+    contents = (content for _, content in bundle.entries(data))
+    return {i: content for i, content in enumerate(contents) if _MAGIC.get(content[:4]) == "spv"}
 
 
 def plain_text(data: bytes) -> bytes:

@@ -129,6 +129,14 @@ def decode(tables: Mapping[str, bytes]) -> Manifest | None:
     return manifest
 
 
+def taken_names(tables: Mapping[str, bytes]) -> set[str]:
+    """The names that an earlier lowering used, which a scanner must not make up again."""
+    earlier = decode(tables)
+    return (
+        {*earlier.slots, *(slot.argument for slot in earlier.slots.values())} if earlier else set()
+    )
+
+
 def _from_document(document: Any, data: bytes) -> Manifest:
     pack = None
     if (entry := document["pack"]) is not None:

@@ -1,0 +1,237 @@
+"""The planner: from facts and options to a plan. It is pure, and knows no format."""
+
+from collections.abc import Iterator, Mapping, Sequence, Set
+from typing import NamedTuple
+
+from globargs import callgraph, manifest, names, packing, policy, tables
+from globargs.errors import Error
+from globargs.manifest import Manifest, Pack
+from globargs.model import Facts, Function, Global, Plan, Reason, Signature, Slot, Snapshot
+
+DEFAULT_MAX_ARG_BYTES = 1024
+SNAPSHOT_PREFIX = "__globargs_snap_"
+
+
+class Options(NamedTuple):
+    convert_all: bool = False
+    keep: frozenset[str] = frozenset()
+    pack: bool = False
+    max_arg_bytes: int | None = None
+    """None is the default budget, but leaves a lowered module's arguments as they are."""
+    snap: bool = False
+    pack_name: str = "__globargs_pack"
+    must_pack: frozenset[str] = frozenset()
+
+
+class Outcome(NamedTuple):
+    """The module as it will be, counting what an earlier lowering did."""
+
+    plan: Plan | None
+    """None when there is nothing to do."""
+    facts: Facts
+    manifest: Manifest
+    arguments: Mapping[str, tuple[str, ...]]
+    """The implicit arguments of every kernel, by entry name."""
+    kept: Mapping[str, Reason]
+    removed: Mapping[str, Reason]
+    notes: tuple[str, ...] = ()
+    """Warnings other than those about kept globals."""
+
+
+def make(facts: Facts, options: Options) -> Outcome:
+    choice = policy.choose(facts, convert_all=options.convert_all, keep=options.keep)
+    before = _earlier_manifest(facts)
+    variables = {**before.globals, **{name: facts.globals[name] for name in choice.converted}}
+    bound = _bound_arguments(facts, before, variables.keys())
+
+    pack = before.pack or Pack(names.unused(options.pack_name, variables.__contains__), 0, 1)
+    records = _name_records(facts, before, variables) if options.snap else {}
+    reach = _Reach(facts, [*variables, pack.name, *records.values()], bound, records)
+
+    packed = {name for name, slot in before.slots.items() if slot.argument == pack.name}
+    recorded = {*records.values(), *(snapshot.record for snapshot in before.snapshots.values())}
+    wanted = set(variables) if options.pack else variables.keys() & options.must_pack
+    if choice.converted or records or options.max_arg_bytes is not None:
+        budget = options.max_arg_bytes or DEFAULT_MAX_ARG_BYTES
+        wanted |= reach.over_budget(budget, {pack.name, *packed, *wanted})
+    members = [variables[name] for name in wanted - packed - recorded - {pack.name}]
+    pack, new_slots = packing.extend(pack, members, facts.pointer_size)
+    slots = {name: Slot(name) for name in [*variables, *recorded]} | {**before.slots, **new_slots}
+
+    if not (choice.converted or new_slots or records):
+        plan = Plan({}, frozenset(choice.removed), {}, {}, {}) if choice.removed else None
+        return Outcome(plan, facts, before, _by_entry(facts, bound), choice.kept, choice.removed)
+
+    added = reach.arguments({name for name, slot in slots.items() if slot.argument != name}, pack)
+    snapshots = {}
+    for kernel, record in records.items():
+        own = _own_parameters(facts.functions[kernel], bound)
+        variables[record], fields = packing.snapshot_record(
+            record, facts.functions[kernel].parameters[:own], added[kernel], facts.pointer_size
+        )
+        snapshots[kernel] = Snapshot(record, fields)
+
+    after = Manifest(
+        facts.pointer_size,
+        variables,
+        slots,
+        pack if pack.size else None,
+        before.stable_addresses or facts.stores_pointers or _holds_addresses(variables, slots),
+        {
+            **before.snapshots,
+            **{facts.functions[k].entry_names[0]: s for k, s in snapshots.items()},
+        },
+    )
+    arguments = _by_entry(facts, added)
+    plan = Plan(
+        {**slots, pack.name: Slot(pack.name)},
+        frozenset(choice.removed),
+        {name: Signature(pointers, bound.get(name, ())) for name, pointers in added.items()},
+        _tables(facts, after, arguments),
+        snapshots,
+    )
+    return Outcome(plan, facts, after, arguments, choice.kept, choice.removed)
+
+
+def describe(facts: Facts) -> Outcome:
+    """The module as it stands. `kept` and `removed` say what `--all` would keep and remove."""
+    choice = policy.choose(facts, convert_all=True, keep=frozenset())
+    before = _earlier_manifest(facts)
+    arguments = _by_entry(facts, _bound_arguments(facts, before, before.globals.keys()))
+    return Outcome(None, facts, before, arguments, choice.kept, choice.removed)
+
+
+class _Reach:
+    """The converted globals that each function needs, as bit sets in order of name."""
+
+    def __init__(
+        self,
+        facts: Facts,
+        targets: Sequence[str],
+        bound: Mapping[str, tuple[str, ...]],
+        records: Mapping[str, str],
+    ) -> None:
+        self._facts = facts
+        self._bound = bound
+        self._names = sorted(targets)
+        self._bits = {name: 1 << index for index, name in enumerate(self._names)}
+        own = {name: self._mask(function.uses) for name, function in facts.functions.items()}
+        for kernel, arguments in bound.items():
+            own[kernel] |= self._mask(set(arguments))
+        for kernel, record in records.items():
+            own[kernel] |= self._bits[record]
+        self._masks = callgraph.propagate(facts.functions, own)
+
+    def _mask(self, members: Set[str]) -> int:
+        return sum(self._bits.get(name, 0) for name in members)
+
+    def _members(self, mask: int) -> Iterator[str]:
+        digits = f"{mask:b}"[::-1]
+        index = digits.find("1")
+        while index >= 0:
+            yield self._names[index]
+            index = digits.find("1", index + 1)
+
+    def over_budget(self, budget: int, packed: Set[str]) -> set[str]:
+        """What is reached by the functions that would have too many arguments."""
+        packed_mask = self._mask(packed)
+        excess = 0
+        for name, mask in self._masks.items():
+            count = (mask & ~packed_mask).bit_count() + bool(mask & packed_mask)
+            if count < 2:
+                continue
+            function = self._facts.functions[name]
+            own = _own_parameters(function, self._bound)
+            size = packing.argument_bytes(
+                function.parameters[:own], count, self._facts.pointer_size
+            )
+            if own + count > policy.MAX_PARAMETERS or (function.entry_names and size > budget):
+                excess |= mask
+        return set(self._members(excess))
+
+    def arguments(self, packed: Set[str], pack: Pack) -> dict[str, tuple[str, ...]]:
+        """The trailing pointers of each function that needs any."""
+        packed_mask, pack_bit = self._mask(packed), self._bits[pack.name]
+        by_mask = {
+            mask: tuple(
+                self._members(mask & ~packed_mask | (pack_bit if mask & packed_mask else 0))
+            )
+            for mask in set(self._masks.values())
+        }
+        return {name: by_mask[mask] for name, mask in self._masks.items() if mask}
+
+
+def _earlier_manifest(facts: Facts) -> Manifest:
+    earlier = manifest.decode(facts.tables)
+    if earlier is None:
+        return Manifest(facts.pointer_size, {}, {}, None, False, {})
+    for name in sorted(earlier.globals.keys() & facts.globals.keys()):
+        raise Error(
+            f"{names.show(name)} is both a variable and already converted, so this module "
+            "was linked after part of it was lowered",
+            "link the original modules, then lower the result",
+        )
+    return earlier
+
+
+def _bound_arguments(facts: Facts, before: Manifest, known: Set[str]) -> dict[str, tuple[str, ...]]:
+    """By function, the implicit arguments that it has already."""
+    listed = tables.decode_arguments(facts.tables)
+    storage = {*known, *([before.pack.name] if before.pack else [])}
+    bound = {}
+    for function in facts.functions.values():
+        for entry in listed.keys() & function.entry_names:
+            arguments = listed[entry]
+            trailing = function.parameters[len(function.parameters) - len(arguments) :]
+            pointers = sum(parameter.kind == "pointer" for parameter in trailing)
+            if pointers != len(arguments) or not storage.issuperset(arguments):
+                raise Error(
+                    f"the argument table of {names.show(entry)} does not match the module",
+                    "lower the original module again",
+                )
+            if arguments:
+                bound[function.name] = arguments
+    return bound
+
+
+def _own_parameters(function: Function, bound: Mapping[str, tuple[str, ...]]) -> int:
+    return function.parameter_count - len(bound.get(function.name, ()))
+
+
+def _name_records(
+    facts: Facts, before: Manifest, variables: Mapping[str, Global]
+) -> dict[str, str]:
+    return {
+        name: names.unused(SNAPSHOT_PREFIX + function.entry_names[0], variables.__contains__)
+        for name, function in facts.functions.items()
+        if function.entry_names
+        and function.entry_names[0] not in before.snapshots
+        and not function.fixed_signature
+        and function.parameter_count < policy.MAX_PARAMETERS - 1
+    }
+
+
+def _holds_addresses(variables: Mapping[str, Global], slots: Mapping[str, Slot]) -> bool:
+    return any(v.image.relocations or slots[name].indirect for name, v in variables.items())
+
+
+def _by_entry(
+    facts: Facts, by_function: Mapping[str, tuple[str, ...]]
+) -> dict[str, tuple[str, ...]]:
+    return {
+        entry: by_function.get(name, ())
+        for name, function in facts.functions.items()
+        for entry in function.entry_names
+    }
+
+
+def _tables(
+    facts: Facts, after: Manifest, arguments: Mapping[str, tuple[str, ...]]
+) -> dict[str, bytes | int | None]:
+    ours = (tables.ARGUMENTS_PREFIX, tables.MANIFEST_PREFIX)
+    written: dict[str, bytes | int | None] = {}
+    for kernel, implicit in sorted(arguments.items()):
+        if implicit:
+            written |= tables.encode_arguments(kernel, implicit)
+    written |= manifest.encode(after)
+    return written | {n: None for n in facts.tables if n.startswith(ours) and n not in written}
