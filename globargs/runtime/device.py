@@ -1,0 +1,65 @@
+"""What a device can do, and so which kind of memory holds its globals."""
+
+from typing import Any, Literal, get_args
+
+import pyopencl as cl
+
+from globargs.errors import Error
+from globargs.loading import Capabilities
+from globargs.plan import DEFAULT_MAX_ARG_BYTES
+
+MemoryKind = Literal["svm", "device_address", "buffer"]
+MEMORY_KINDS: tuple[MemoryKind, ...] = get_args(MemoryKind)
+ADDRESS_EXTENSION = "cl_ext_buffer_device_address"
+
+
+def capabilities_of(device: cl.Device) -> Capabilities:
+    if not spirv_versions(device):
+        raise Error(
+            f"the driver of {device.name} does not take SPIR-V",
+            "`globargs doctor` lists the devices that do",
+        )
+    return Capabilities(
+        max_global_size=max_global_size(device),
+        max_arg_bytes=min(device.max_parameter_size, DEFAULT_MAX_ARG_BYTES),
+        pointer_size=device.address_bits // 8,
+        accepts_debug_info=device.platform.name != "rusticl",
+    )
+
+
+def max_global_size(device: cl.Device) -> int:
+    """0 if it has no program-scope globals."""
+    return int(_query(device, "max_global_variable_size") or 0)
+
+
+def spirv_versions(device: cl.Device) -> list[str]:
+    words = str(_query(device, "il_version") or "").split()
+    return sorted(word.removeprefix("SPIR-V_") for word in words if word.startswith("SPIR-V_"))
+
+
+def svm_kind(device: cl.Device) -> str | None:
+    flags = _query(device, "svm_capabilities") or 0
+    if flags & cl.device_svm_capabilities.FINE_GRAIN_BUFFER:
+        return "fine-grain"
+    return "coarse-grain" if flags & cl.device_svm_capabilities.COARSE_GRAIN_BUFFER else None
+
+
+def memory_kinds(device: cl.Device) -> list[MemoryKind]:
+    """Those that it has, best first."""
+    present = (svm_kind(device), ADDRESS_EXTENSION in device.extensions.split(), True)
+    return [kind for kind, has in zip(MEMORY_KINDS, present, strict=True) if has]
+
+
+def choose_memory(device: cl.Device, wanted: MemoryKind | None) -> MemoryKind:
+    kinds = memory_kinds(device)
+    if wanted is not None and wanted not in kinds:
+        raise Error(f"{device.name} cannot do memory={wanted!r}", f"use memory={kinds[0]!r}")
+    return wanted or kinds[0]
+
+
+def _query(device: cl.Device, name: str) -> Any:
+    """None where the driver is older than the question."""
+    try:
+        return getattr(device, name)
+    except (cl.Error, AttributeError):
+        return None

@@ -1,0 +1,153 @@
+"""A module built for one device, with its globals. Callers hold the program's lock."""
+
+import threading
+import weakref
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pyopencl as cl
+
+from globargs import names
+from globargs.errors import Error
+from globargs.loading import Loadable
+from globargs.runtime import native, ordering, scoped
+from globargs.runtime.device import MemoryKind, svm_kind
+from globargs.runtime.errors import BadType, BadValue
+from globargs.runtime.memory import Memory
+from globargs.runtime.storage import Storage
+
+Resident = cl.SVMPointer | cl.MemoryObjectHolder
+BuildOptions = str | Sequence[str] | None
+
+
+class Instance:
+    def __init__(
+        self,
+        context: cl.Context,
+        device: cl.Device,
+        loadable: Loadable,
+        kind: MemoryKind,
+        options: BuildOptions,
+    ) -> None:
+        self.device = device
+        self.manifest = loadable.manifest
+        self.arguments = loadable.arguments
+        self.parameters = loadable.parameters
+        self.kept = loadable.kept
+        self.order = ordering.Order()
+        self.storage = Storage(context, device, kind, self.manifest)
+        self._kernels: dict[str, cl.Kernel] = {}
+        self._users_memory: list[Resident] = []
+        self._own: dict[int, list[int]] = {}
+        self._own_kind = native.SVM_POINTERS if kind == "svm" else native.DEVICE_POINTERS
+        self._resident: dict[int, list[int]] = {}
+        if self.manifest.stable_addresses:
+            self.expose_addresses()
+        weakref.finalize(self, ordering.retire, self.order, self.storage, self._users_memory)
+
+        # The device fills the storage while the driver compiles.
+        queue = cl.CommandQueue(context, device)
+        initialised = self.order.access(queue, None, self.storage.initialisation())
+        self.program = _build(context, device, loadable, options)
+        self._scoped = scoped.Scoped(self.program, queue, self.kept)
+        wait(initialised, "initialise the globals")
+
+    def kernel(self, name: str) -> cl.Kernel:
+        """The driver's kernel, with its implicit arguments bound once and for all."""
+        if name not in self._kernels:
+            kernel = cl.Kernel(self.program, name)
+            for index, block in enumerate(self.arguments[name], len(self.parameters[name])):
+                self.storage.bind(kernel, index, block)
+            self._declare(kernel)
+            self._kernels[name] = kernel
+        return self._kernels[name]
+
+    def locate(self, name: str, *, writing: bool = False) -> tuple[Memory, int]:
+        if name in self.kept:
+            return self._scoped.locate(name, writing=writing)
+        return self.storage.locate(name)
+
+    def reset(self, queue: cl.CommandQueue, wait_for: Iterable[cl.Event] | None) -> cl.Event:
+        commands = [*self.storage.initialisation(), *self._scoped.initialisation()]
+        return self.order.access(queue, wait_for, commands)
+
+    def expose_addresses(self) -> None:
+        """From now on any kernel may reach any global, through an address held in memory."""
+        if not self._own and (addresses := self.storage.base_addresses()):
+            self._own[self._own_kind] = addresses
+            self.set_resident(self._users_memory.copy())
+
+    def set_resident(self, memories: Sequence[Resident]) -> None:
+        # A list that is no longer wanted has to be emptied.
+        resident = {kind: [*self._own.get(kind, ())] for kind in [*self._resident, *self._own]}
+        for memory in memories:
+            kind, address = self._residency(memory)
+            resident.setdefault(kind, []).append(address)
+        self._resident = resident
+        self.order.hold(self._users_memory.copy())
+        self._users_memory[:] = memories
+        for kernel in self._kernels.values():
+            self._declare(kernel)
+        self._resident = {kind: addresses for kind, addresses in resident.items() if addresses}
+
+    def _residency(self, memory: Resident) -> tuple[int, int]:
+        if isinstance(memory, cl.SVMPointer):
+            if not svm_kind(self.device):
+                raise BadValue(f"{self.device.name} has no SVM", "use `addressable_buffer`")
+            return native.SVM_POINTERS, memory.svm_ptr
+        address = native.buffer_address(memory, self.device)
+        if address is None:
+            raise BadValue(
+                "an ordinary buffer has no address that lasts", "use SVM or `addressable_buffer`"
+            )
+        return native.DEVICE_POINTERS, address
+
+    def _declare(self, kernel: cl.Kernel) -> None:
+        for kind, addresses in self._resident.items():
+            native.declare_resident(kernel, kind, addresses)
+
+
+class Instances:
+    """A program's instances, which its kernels and variables share and keep alive."""
+
+    def __init__(self, context: cl.Context, instances: Sequence[Instance]) -> None:
+        self.context = context
+        self.all = instances
+        self.lock = threading.RLock()
+        self._by_device = {instance.device: instance for instance in instances}
+
+    def on(self, queue: Any) -> Instance:
+        if not isinstance(queue, cl.CommandQueue):
+            raise BadType(f"expected a pyopencl.CommandQueue, not {type(queue).__name__}")
+        if queue.context != self.context:
+            raise BadValue("the queue belongs to another context than the program")
+        return self.of(queue.device)
+
+    def of(self, device: cl.Device) -> Instance:
+        if device not in self._by_device:
+            raise BadValue(f"the program was not built for {device.name}", "pass it to build()")
+        return self._by_device[device]
+
+
+def wait(event: cl.Event, action: str) -> None:
+    try:
+        cl.wait_for_events([event])
+    except cl.Error as error:
+        raise Error(f"the driver could not {action} ({error})") from None
+
+
+def _build(
+    context: cl.Context, device: cl.Device, loadable: Loadable, options: BuildOptions
+) -> cl.Program:
+    module = loadable.module
+    if helpers := scoped.helper_kernels(loadable.kept):
+        module = module.with_kernels(helpers)
+    try:
+        program: cl.Program = cl.Program(context, module.to_bytes()).build(options, [device])
+    except cl.Error as error:
+        said = " ".join(str(error).split())
+        raise Error(
+            f"the driver of {device.name} could not build the module: {names.printable(said)}",
+            "RUSTICL_DEBUG=program shows why" if device.platform.name == "rusticl" else "",
+        ) from error
+    return program

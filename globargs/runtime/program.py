@@ -1,0 +1,162 @@
+"""`Program`: a module, built for the devices of a context."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy
+import pyopencl as cl
+
+from globargs import api, loading
+from globargs.errors import Error
+from globargs.runtime.device import MEMORY_KINDS, MemoryKind, capabilities_of, choose_memory
+from globargs.runtime.errors import BadType, BadValue, UnknownAttribute, UnknownName
+from globargs.runtime.instance import BuildOptions, Instance, Instances, Resident
+from globargs.runtime.kernel import Kernel
+from globargs.runtime.lookup import Symbols
+from globargs.runtime.snapshot import RecordingKernel
+from globargs.runtime.variables import Globals, Variable
+
+_NOT_BUILT = ("the program is not built", "call build() first")
+
+
+class Program:
+    """Like `pyopencl.Program`, for a module with globals. docs/runtime.md is the manual.
+
+    `lower=False` takes the module as it is, or refuses it. `memory` forces the kind of memory
+    that holds converted globals. `snap` makes kernels record their arguments.
+    """
+
+    _instances: Instances | None = None
+
+    def __init__(
+        self,
+        context: cl.Context,
+        module: bytes,
+        lower: bool = True,
+        *,
+        memory: MemoryKind | None = None,
+        snap: bool = False,
+    ) -> None:
+        if not isinstance(context, cl.Context):
+            raise BadType(f"expected a pyopencl.Context, not {type(context).__name__}")
+        if memory not in (None, *MEMORY_KINDS):
+            raise BadValue(f"memory must be None or one of {MEMORY_KINDS}, not {memory!r}")
+        if snap and not lower:
+            raise BadValue("snap=True rewrites the module, which lower=False forbids")
+        try:
+            self._module = module if isinstance(module, bytes) else memoryview(module).tobytes()
+        except TypeError:
+            raise BadType(
+                f"the module must be bytes, not {type(module).__name__}",
+                "read a file with Path(name).read_bytes(), and compile source with clang first",
+            ) from None
+        self._context = context
+        self._lower = lower
+        self._memory = memory
+        self._snap = snap
+        self._kernels: dict[str, Kernel] = {}
+
+    def build(
+        self, options: BuildOptions = None, devices: Sequence[cl.Device] | None = None
+    ) -> "Program":
+        """Builds for each device, and gives each its own initialised globals."""
+        if self._instances is not None:
+            raise Error("the program is built already", "make another Program")
+        chosen = list(dict.fromkeys(devices or self._context.devices))
+        if not set(chosen) <= set(self._context.devices):
+            raise BadValue("`devices` has one that is not in the program's context")
+        prepared: dict[loading.Capabilities, loading.Loadable] = {}
+        built = []
+        for device in chosen:
+            kind = choose_memory(device, self._memory)
+            capabilities = capabilities_of(device)
+            if capabilities not in prepared:
+                prepared[capabilities] = self._prepare(capabilities)
+            built.append(Instance(self._context, device, prepared[capabilities], kind, options))
+        instances = Instances(self._context, built)
+        self._globals = Globals(instances)
+        self._symbols = Symbols("kernel", built[0].parameters)
+        self._instances = instances
+        return self
+
+    @property
+    def context(self) -> cl.Context:
+        return self._context
+
+    @property
+    def globals(self) -> Mapping[str, Variable]:
+        """By symbol or demangled name."""
+        self._built()
+        return self._globals
+
+    def kernel(self, name: str) -> Kernel:
+        """By symbol or demangled name, with or without parameters. Always the same object."""
+        instances = self._built()
+        symbol = self._symbols.find(name)
+        with instances.lock:
+            if symbol not in self._kernels:
+                records = symbol in instances.all[0].manifest.snapshots
+                self._kernels[symbol] = (RecordingKernel if records else Kernel)(instances, symbol)
+            return self._kernels[symbol]
+
+    def all_kernels(self) -> list[Kernel]:
+        self._built()
+        return [self.kernel(symbol) for symbol in self._symbols.mangled]
+
+    def __getattr__(self, name: str) -> Kernel:
+        if self._instances is None:
+            raise UnknownAttribute(*_NOT_BUILT)
+        try:
+            kernel = self.kernel(name)
+        except UnknownName as error:
+            raise UnknownAttribute(error.cause, error.remedy) from None
+        # The next `program.k` is then a plain attribute, and costs a launch nothing.
+        setattr(self, name, kernel)
+        return kernel
+
+    def reset(
+        self, queue: cl.CommandQueue, *, wait_for: Iterable[cl.Event] | None = None
+    ) -> cl.Event:
+        """Enqueues a return of every global on the queue's device to its initial value."""
+        instances = self._built()
+        with instances.lock:
+            return instances.on(queue).reset(queue, wait_for)
+
+    def set_resident(self, memories: Iterable[Any]) -> None:
+        """Names all your own memory that kernels reach through addresses held in memory.
+
+        Each is SVM or an `addressable_buffer`, and is kept alive. A call replaces the last.
+        """
+        instances = self._built()
+        if isinstance(memories, numpy.ndarray) or not isinstance(memories, Iterable):
+            raise BadType(f"expected a list of memory objects, not {type(memories).__name__}")
+        resident = [_resident(memory) for memory in memories]
+        with instances.lock:
+            for instance in instances.all:
+                instance.set_resident(resident)
+
+    def _prepare(self, capabilities: loading.Capabilities) -> loading.Loadable:
+        module = self._module
+        if self._snap:
+            module = api.lower(
+                module,
+                convert_all=True,
+                snap=True,
+                max_arg_bytes=capabilities.max_arg_bytes,
+                output_format="spv",
+            ).module
+        return loading.prepare(module, capabilities, lower=self._lower)
+
+    def _built(self) -> Instances:
+        if self._instances is None:
+            raise Error(*_NOT_BUILT)
+        return self._instances
+
+
+def _resident(memory: object) -> Resident:
+    if not isinstance(memory, Resident):
+        raise BadType(
+            f"expected SVM or a buffer, not {type(memory).__name__}",
+            "wrap an SVM array in pyopencl.SVM, as for a kernel argument",
+        )
+    return memory
