@@ -1,0 +1,1 @@
+"""Runs the programs in tests/programs on OpenCL drivers. See docs/testing.md."""

@@ -1,0 +1,118 @@
+"""The matrix's axes, and which of its cells a run takes."""
+
+import itertools
+from typing import NamedTuple
+
+DRIVERS = ("pocl", "llvmpipe", "radeonsi")
+
+
+class Build(NamedTuple):
+    llvm: int
+    level: str
+    debug: bool = False
+
+    def __str__(self):
+        return f"llvm{self.llvm} {self.level}{' g' * self.debug}"
+
+    @property
+    def tags(self):
+        return frozenset(str(self).split())
+
+
+class Column(NamedTuple):
+    route: str
+    """`llvm`: lower, then translate. `spirv`: translate, then lower."""
+    mode: str
+
+    def __str__(self):
+        return f"{self.route} {self.mode}"
+
+
+BUILDS = (
+    *(Build(llvm, level) for llvm in (19, 15, 22) for level in ("O0", "O2")),
+    Build(19, "O0", debug=True),
+    Build(22, "O2", debug=True),
+    Build(15, "O2", debug=True),
+)
+
+MODES = {
+    "as-is": "not lowered, loaded with lower=False",
+    "default": "globargs lower",
+    "all": "globargs lower --all",
+    "pack": "globargs lower --all --pack",
+    "opt": "globargs lower --all, then opt -O2",
+    "further": "globargs lower, then the runtime lowers the rest",
+    "runtime": "the runtime lowers it",
+    "layer-py": "a plain pyopencl host under globargs run",
+    "layer-c": "a plain C host under globargs run",
+}
+LAYER_HOSTS = {"layer-py": "python", "layer-c": "c"}
+
+COLUMNS = (
+    *(Column("llvm", mode) for mode in ("default", "all", "pack", "opt", "further")),
+    *(Column("spirv", mode) for mode in ("as-is", "default", "all", "pack", "runtime")),
+    *(Column("spirv", mode) for mode in LAYER_HOSTS),
+)
+
+
+class Cell(NamedTuple):
+    program: str
+    build: Build
+    column: Column
+    driver: str
+
+    def __str__(self):
+        return f"{self.program} [{self.build} {self.column} {self.driver}]"
+
+    @property
+    def tags(self):
+        """The words by which a program's rules and the command line select this cell."""
+        return self.build.tags | {*self.column, self.driver}
+
+
+def _exists(program, cell):
+    if cell.column.mode in LAYER_HOSTS and cell.driver != "llvmpipe":
+        return False
+    if program.language == "spvasm":
+        return cell.column.route == "spirv" and cell.build == BUILDS[0]
+    if program.language == "ll":
+        return cell.build.level == "O0" and not cell.build.debug
+    return True
+
+
+def every(program):
+    cells = itertools.starmap(Cell, itertools.product([program.name], BUILDS, COLUMNS, DRIVERS))
+    return [cell for cell in cells if _exists(program, cell)]
+
+
+def for_ci(program, number):
+    """A cut through the cross product that takes minutes and not an hour.
+
+    `--all` runs by both routes, at -O0 and -O2, on every driver. On llvmpipe it also runs with
+    each other LLVM version and with debug info. Every other column runs with one build. `number`
+    rotates the builds, so that a column sees all of them over the programs.
+    """
+    cells = every(program)
+    if (wanted := program.rule("only", frozenset())) is not None:
+        choices = [set(words.split()) for words in wanted.split(",")]
+        return [c for c in cells if not c.build.debug and any(tags <= c.tags for tags in choices)]
+    chosen = [
+        cell
+        for cell in cells
+        if cell.column.mode == "all"
+        and cell.build in (BUILDS[:2] if cell.driver != "llvmpipe" else _spread(number))
+    ]
+    for column, driver in itertools.product(COLUMNS, DRIVERS):
+        if column.mode != "all":
+            group = [cell for cell in cells if (cell.column, cell.driver) == (column, driver)]
+            usable = [cell for cell in group if program.rule("excluded", cell.tags) is None]
+            candidates = (
+                [cell for cell in usable if cell.build in _spread(number)] or usable or group
+            )
+            turn = number + list(MODES).index(column.mode)
+            chosen += candidates[turn % len(candidates) :][:1] if candidates else []
+    return chosen
+
+
+def _spread(number):
+    return (*BUILDS[:2], BUILDS[2 + number % 2], BUILDS[5 - number % 2], BUILDS[6 + number % 3])

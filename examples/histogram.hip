@@ -1,0 +1,27 @@
+// Sorts numbers into bins. The host writes the bins' edges, and the counts last from one launch
+// to the next. histogram.bc is this file after:
+//
+//   clang-19 -x hip --offload=spirv64 --offload-device-only -nogpulib -nogpuinc -O2 \
+//       -emit-llvm -c histogram.hip -o histogram.bc
+
+// What HIP's headers would declare, so that plain clang is enough.
+#define __device__ __attribute__((device))
+#define __constant__ __attribute__((constant))
+#define __global__ __attribute__((global))
+struct dim3 {
+    unsigned x, y, z;
+};
+extern "C" int hipLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);
+__device__ unsigned long get_global_id(unsigned);
+
+__constant__ int edges[3];
+__device__ int counts[4];
+
+__attribute__((noinline)) __device__ void record(int value) {
+    int bin = 0;
+    while (bin < 3 && value >= edges[bin])
+        bin++;
+    __sync_fetch_and_add(&counts[bin], 1);
+}
+
+extern "C" __global__ void histogram(const int *values) { record(values[get_global_id(0)]); }

@@ -1,0 +1,10 @@
+// A constant-space table of constant-space addresses, in a module with no other global.
+//! kept names
+//! launch spell(1)
+//! launch spell(2)
+constant char *constant names[3] = {"north", "east", "south-west"};
+
+kernel void spell(global long *out, int which) {
+    for (int i = 0; names[which][i]; i++)
+        out[i] = names[which][i];
+}

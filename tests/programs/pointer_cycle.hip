@@ -1,0 +1,19 @@
+// Three variables whose initialisers form a ring.
+//! excluded [spirv] llvm-spirv crashes on a cycle of initialisers
+//! kept a b c
+//! launch walk(7)
+//! launch walk(2)
+struct Node {
+    long value;
+    Node *next;
+};
+extern __device__ Node b, c;
+__device__ Node a = {1, &b};
+__device__ Node b = {20, &c};
+__device__ Node c = {300, &a};
+
+KERNEL walk(long *out, int steps) {
+    Node *node = &a;
+    for (int i = 0; i < steps; i++, node = node->next)
+        out[i] = node->value++;
+}

@@ -1,0 +1,15 @@
+// One past the end of an array belongs to that array, whatever is placed after it.
+//! kept values begin end
+//! launch sum
+//! launch sum
+__device__ int values[4] = {1, 20, 300, 4000};
+__device__ int values_neighbour = 50000;
+__device__ int *begin = values;
+__device__ int *end = values + 4;
+
+KERNEL sum(long *out) {
+    for (int *at = begin; at != end; at++)
+        out[0] += (*at)++;
+    out[1] = end - begin;
+    out[2] = end[-1] + values_neighbour;
+}

@@ -1,0 +1,11 @@
+// A global defined in a module that has not been linked in yet.
+//! kept elsewhere
+//! refused [all|pack|opt|further|runtime|layer-py|layer-c] 'elsewhere'.*link
+//! refused [llvmpipe|radeonsi] 'elsewhere'
+//! excluded [pocl] no driver can run a module that is not linked
+//! launch use -> 0
+//! flags -fgpu-rdc
+extern __device__ int elsewhere;
+__device__ int here = 1;
+
+KERNEL use(long *out) { out[0] = elsewhere + here++; }
