@@ -64,7 +64,7 @@ def read(data: bytes, source: Format, llvm_version: int | None = None) -> Module
     if source in LLVM:
         from globargs import llvm
 
-        return llvm.read(data if source == "bc" else plain_text(data), llvm_version)
+        return llvm.read(data if source == "bc" else plain_text(data), source, llvm_version)
     from globargs.spirv import SpirvModule
 
     if source == "spvasm":

@@ -180,7 +180,7 @@ def _check_ranges(manifest: Manifest) -> None:
     pack, pointer_size = manifest.pack, manifest.pointer_size
     _require(pointer_size in (4, 8))
     _require(pack is None or (pack.align.bit_count() == 1 and pack.name not in manifest.globals))
-    for name, variable in manifest.globals.items():
+    for variable in manifest.globals.values():
         _require(variable.align.bit_count() == 1)
         end = 0
         for offset, data in variable.image.runs:

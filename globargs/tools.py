@@ -13,6 +13,10 @@ from globargs.names import printable
 class ToolFailure(Exception):
     """A program refused its input or died. The message is the line that says why."""
 
+    def __init__(self, message: str, output: str = "") -> None:
+        super().__init__(message)
+        self.output = output
+
 
 def require(name: str, package: str) -> str:
     path = shutil.which(name)
@@ -44,7 +48,9 @@ def run(
     if done.returncode < 0 and "LLVM ERROR" not in messages:
         raise ToolFailure(f"{name} crashed ({signal.strsignal(-done.returncode)})")
     if done.returncode:
-        raise ToolFailure(f"{name}: {summary(messages) or f'exit status {done.returncode}'}")
+        raise ToolFailure(
+            f"{name}: {summary(messages) or f'exit status {done.returncode}'}", messages
+        )
     return done.stdout, messages
 
 

@@ -1,0 +1,5 @@
+import sys
+
+from globargs.cli import main
+
+sys.exit(main())

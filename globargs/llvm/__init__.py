@@ -1,0 +1,113 @@
+"""LLVM bitcode and IR. The module is rewritten as text, with LLVM itself to read and write it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+
+from globargs import synthetic, tools
+from globargs.errors import Error
+from globargs.formats import Format, Module
+from globargs.llvm import emit, printf, reading, rewrite, scan, toolchain, variables
+from globargs.llvm.builder import Dialect
+from globargs.llvm.lexer import Unsupported
+from globargs.llvm.module import Index, has_typed_pointers
+from globargs.llvm.toolchain import Toolchain
+from globargs.model import Facts, Plan
+
+_DEBUG_VERSION = re.compile(r'(!"Debug Info Version", i32 )\d+')
+_REPORT = "check the input with `opt -passes=verify`; if it is sound, report this with the module"
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except Unsupported as unsupported:
+        raise Error(f"has {unsupported}, which globargs cannot rewrite", _REPORT) from None
+    except tools.ToolFailure as failure:
+        raise Error(f"is not valid LLVM IR once lowered ({failure})", _REPORT) from None
+
+
+class LlvmModule:
+    """Implements `formats.Module`."""
+
+    def __init__(
+        self, text: str, tools: Toolchain, producer: int | None, *, is_printed: bool = True
+    ) -> None:
+        self.text = text
+        self.toolchain = tools
+        self.producer = producer
+        self._is_printed = is_printed
+
+    def edited(self, text: str, *, is_printed: bool = False) -> "LlvmModule":
+        """`is_printed` says that the text is still laid out as LLVM would print it."""
+        return LlvmModule(text, self.toolchain, self.producer, is_printed=is_printed)
+
+    @cached_property
+    def index(self) -> Index:
+        if self._is_printed:
+            return Index(self.text)
+        return Index("\n" + self.toolchain.disassemble(self.to_bytes()).decode("latin-1"))
+
+    @cached_property
+    def dialect(self) -> Dialect:
+        typed = self.toolchain.version < 17 and has_typed_pointers(
+            self.text, self.toolchain.version < 16
+        )
+        return Dialect(typed, self.index.pointer_size)
+
+    @cached_property
+    def _variables(self) -> variables.Variables:
+        return variables.scan(self.index)
+
+    @cached_property
+    def _printf_calls(self) -> printf.Calls:
+        return printf.Calls(self.index, self._variables.globals)
+
+    def scan(self, *, trace_addresses: bool) -> Facts:
+        with _refusing():
+            return scan.scan(self.index, self._variables, self._printf_calls, trace_addresses)
+
+    def rewrite(self, plan: Plan) -> "LlvmModule":
+        with _refusing():
+            return self.edited(rewrite.rewrite(self.index, plan, self.dialect, self._printf_calls))
+
+    def with_kernels(self, kernels: Sequence[synthetic.Kernel]) -> "LlvmModule":
+        with _refusing():
+            return self.edited(self.index.text + emit.kernels(self.index, self.dialect, kernels))
+
+    def without_debug_info(self) -> "LlvmModule":
+        if "!llvm.dbg.cu = " not in self.text:
+            return self
+        # LLVM itself drops debug info of a version that it does not know.
+        text = _DEBUG_VERSION.sub(r"\g<1>0", self.text).encode("latin-1")
+        with _refusing():
+            stripped = self.toolchain.disassemble(self.toolchain.assemble(text))
+        return self.edited("\n" + stripped.decode("latin-1"), is_printed=True)
+
+    def to_bytes(self) -> bytes:
+        with _refusing():
+            return self.toolchain.assemble(self.text.encode("latin-1"))
+
+
+def read(data: bytes, source: Format, version: int | None) -> LlvmModule:
+    reader = reading.from_bitcode if source == "bc" else reading.from_text
+    return LlvmModule(*reader(data, version))
+
+
+def export(module: Module, target: Format, warnings: list[str]) -> bytes:
+    """The module as `bc`, `ll` or `spv`."""
+    assert isinstance(module, LlvmModule)
+    data, version = module.to_bytes(), module.toolchain.version
+    if target == "spv":
+        return toolchain.translate(data, version)
+    if module.producer and module.producer < version:
+        warnings.append(
+            f"LLVM {module.producer} wrote the input, but LLVM {version} wrote the output, and "
+            f"older tools may not read it; install llvm-{module.producer} to keep the version"
+        )
+    if target == "bc":
+        return data
+    with _refusing():
+        return module.toolchain.disassemble(data)

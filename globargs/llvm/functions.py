@@ -1,0 +1,141 @@
+"""Rewriting one function: its parameters, its calls and its uses of converted globals."""
+
+import re
+
+from globargs.llvm import attributes, lexer, metadata, retag, snapshot
+from globargs.llvm.builder import Builder, Dialect
+from globargs.llvm.expand import Converted, Expander
+from globargs.llvm.lexer import NAME, SYMBOL, Unsupported
+from globargs.llvm.module import Function, Index, parameter_name
+from globargs.model import Plan, Signature
+
+_EXPORTING = re.compile(
+    r"define (?:(?:linkonce|linkonce_odr|weak|weak_odr|available_externally|external"
+    r"|dso_local|dso_preemptable|default|hidden|protected|dllexport) )*"
+)
+_COMDAT = re.compile(rf" comdat(?:\(\${NAME}\))?(?= |$)")
+_DEBUG_STARTS = ("    #dbg_", "  call void @llvm.dbg.", "  tail call void @llvm.dbg.")
+_NUMBERED = re.compile(r'"[^"]*"|%(\d+)\b|(?<=\n)(\d+):')
+_ALLOCA = re.compile(rf"  %{NAME} = alloca ")
+_NOT_IN_A_NAME = re.compile(r"[^\w.]", re.ASCII)
+
+
+class FunctionRewriter:
+    def __init__(self, index: Index, plan: Plan, dialect: Dialect, deleted: set[str]) -> None:
+        self._index = index
+        self._plan = plan
+        self._dialect = dialect
+        self._deleted = deleted
+        self._converted = Converted(index, plan.slots)
+        self.signatures = {lexer.symbol_for(name): s for name, s in plan.signatures.items()}
+        self.groups = attributes.Groups(index)
+        self.argument_lists = metadata.ArgumentLists(index)
+        self.intrinsics: dict[str, tuple[str, list[int]]] = {}
+        names = sorted({slot.argument for slot in plan.slots.values()})
+        self._arguments = {
+            name: f"{index.local_prefix}{_NOT_IN_A_NAME.sub('_', name[:64])}.{number}"
+            for number, name in enumerate(names)
+        }
+        self._passed = {
+            added: [f"{dialect.bytes_pointer} {self._arguments[name]}" for name in added]
+            for added in {signature.added for signature in plan.signatures.values()}
+        }
+
+    def rewrite(self, function: Function, body: str) -> Function:
+        signature = self.signatures.get(function.symbol)
+        if signature is None:
+            if any(start in body for start in _DEBUG_STARTS):
+                lines = body.split("\n")
+                body = "\n".join(self._forget(line) if "@" in line else line for line in lines)
+            return function._replace(body=body)
+
+        if signature.dropped:
+            function, body = self._with_named_values(function, body, len(signature.dropped))
+        own = function.parameters[: len(function.parameters) - len(signature.dropped)]
+        builder = Builder(self._dialect, self._index.local_prefix)
+        expander = Expander(self._converted, builder, self._arguments)
+        for parameter, name in zip(function.parameters[len(own) :], signature.dropped, strict=True):
+            pointer = f"{self._dialect.bytes_pointer} {expander.address(self._plan.slots[name])}"
+            own_type = self._index.types.text_at(parameter)
+            builder.do(f"{parameter_name(parameter)} = bitcast {pointer} to {own_type}")
+        if wanted := self._plan.snapshots.get(lexer.name_of(function.symbol)):
+            snapshot.record(builder, self._index.types, wanted, own, self._arguments)
+
+        # A guaranteed tail call needs the caller's and the callee's parameters to match.
+        lines = body.replace(" musttail call ", " tail call ").split("\n")
+        entry = _after_allocas(lines)
+        self._rewrite_lines(lines, builder, expander)
+        lines[entry:entry] = builder.lines
+
+        prefix = function.prefix
+        suffix = self.argument_lists.grow(self.groups.weaken(function.suffix), signature)
+        if not function.is_kernel and not function.is_private:
+            prefix, suffix = _EXPORTING.sub("define internal ", prefix, 1), _COMDAT.sub("", suffix)
+        parameters = own + self._passed[signature.added]
+        return Function(
+            function.symbol, prefix, parameters, suffix, "\n".join(lines), function.span
+        )
+
+    def _rewrite_lines(self, lines: list[str], builder: Builder, expander: Expander) -> None:
+        twins = expander.twins
+        retagger = retag.Retagger(builder, twins, self.intrinsics)
+        for number, line in enumerate(lines):
+            if "@" in line:
+                if line.startswith(_DEBUG_STARTS):
+                    lines[number] = self._forget(line)
+                    continue
+                line, names = self._rewrite_symbols(line, expander)
+                if "addrspace(4)" in line:
+                    line = retagger.line(line)
+                for name in names:
+                    if name not in twins or name in lexer.LOCAL.findall(line):
+                        expander.need(name)
+                lines[number] = line
+            elif "addrspace(4)" in line and (twins or "addrspacecast" in line):
+                lines[number] = retagger.line(line)
+
+    def _rewrite_symbols(self, line: str, expander: Expander) -> tuple[str, list[str]]:
+        names_global = False
+        for match in SYMBOL.finditer(line):
+            if match[2] and match[1] in self.signatures:
+                line = self._extend_call(line, match.end(), self.signatures[match[1]])
+            elif match[1] in self._converted.symbols:
+                names_global = True
+        return expander.substitute(line) if names_global else (line, [])
+
+    def _extend_call(self, line: str, start: int, signature: Signature) -> str:
+        arguments, end = lexer.split_list(line, start)
+        arguments[len(arguments) - len(signature.dropped) :] = self._passed[signature.added]
+        return f"{line[:start]}{', '.join(arguments)}{self.groups.weaken(line[end:])}"
+
+    def _forget(self, line: str) -> str:
+        return metadata.forget(line, self._deleted) if line.startswith(_DEBUG_STARTS) else line
+
+    def _with_named_values(
+        self, function: Function, body: str, dropped: int
+    ) -> tuple[Function, str]:
+        """Dropping a numbered parameter would shift every number after it."""
+        is_numbered = [parameter_name(p)[1:].isdecimal() for p in function.parameters]
+        if not any(is_numbered[-dropped:]):
+            return function, body
+        if any(name[1:].isdecimal() for name in self._index.type_definitions):
+            raise Unsupported("numbered types beside numbered implicit parameters")
+        stem = f"{self._index.local_prefix[1:]}v"
+
+        def rename(match: re.Match[str]) -> str:
+            return (
+                f"%{stem}{match[1]}" if match[1] else f"{stem}{match[2]}:" if match[2] else match[0]
+            )
+
+        if body.startswith("\n  "):
+            body = f"\n{sum(is_numbered)}:{body}"
+        parameters = [_NUMBERED.sub(rename, parameter) for parameter in function.parameters]
+        return function._replace(parameters=parameters), _NUMBERED.sub(rename, body)
+
+
+def _after_allocas(lines: list[str]) -> int:
+    """Where entry code goes. The first line is empty, and the second may be a label."""
+    position = 1 if lines[1].startswith(" ") else 2
+    while _ALLOCA.match(lines[position]) and "@" not in lines[position]:
+        position += 1
+    return position

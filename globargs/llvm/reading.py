@@ -1,0 +1,78 @@
+"""From bitcode or anyone's text to text as LLVM prints it."""
+
+import re
+from collections.abc import Iterator
+
+from globargs import names, tools
+from globargs.errors import Error
+from globargs.llvm import bitcode, module, toolchain
+from globargs.llvm.toolchain import Toolchain
+
+_UNNAMED = re.compile(r'"[^"]*"|@(\d+)\b')
+_FIRST_OPAQUE_ONLY = 17
+
+
+def from_bitcode(data: bytes, wanted: int | None) -> tuple[str, Toolchain, int | None]:
+    """Also returns the tools that read it, and the version that wrote it if that is known."""
+    version, triple = bitcode.read_header(data)
+    module.check_target(triple)
+    if wanted or version:
+        chosen = (
+            _requested(wanted, triple)
+            if wanted
+            else next(toolchain.at_least(version or 0, triple), None)
+        )
+    else:
+        chosen = max(toolchain.at_least(0, triple), default=None)
+    if chosen is None:
+        raise toolchain.missing(version or toolchain.OLDEST)
+    try:
+        return _printed(chosen, data), chosen, version
+    except tools.ToolFailure as failure:
+        if version and version > chosen.version:
+            raise toolchain.missing(version) from None
+        raise Error(f"is corrupt LLVM bitcode ({failure})", "compile or copy it again") from None
+
+
+def from_text(text: bytes, wanted: int | None) -> tuple[str, Toolchain, int | None]:
+    stated = re.search(rb'^\s*target\s+triple\s*=\s*"([^"\n]*)"', text, re.MULTILINE)
+    triple = stated[1].decode("latin-1") if stated else ""
+    module.check_target(triple)
+    ident = re.search(rb'!"[^"\n]*clang version (\d{1,3})\.', text)
+    version = int(ident[1]) if ident else None
+    failures = []
+    for chosen in [_requested(wanted, triple)] if wanted else _candidates(text, version, triple):
+        try:
+            return _printed(chosen, chosen.assemble(text)), chosen, version
+        except tools.ToolFailure as failure:
+            failures.append(failure)
+    if not failures:
+        raise toolchain.missing(version or toolchain.OLDEST)
+    raise Error(f"is not valid LLVM IR ({failures[0]})", "correct it, or compile it again")
+
+
+def _requested(version: int, triple: str) -> Toolchain:
+    chosen = toolchain.exactly(version, triple) or toolchain.embedded()
+    if chosen is None or chosen.version != version:
+        raise toolchain.missing(version)
+    return chosen
+
+
+def _candidates(text: bytes, version: int | None, triple: str) -> Iterator[Toolchain]:
+    """Text does not say who printed it, so the oldest LLVM that is likely to read it goes first."""
+    code = re.sub(rb'"[^"\n]*"|;.*', b"", text)
+    oldest = version or (toolchain.OLDEST if b"*" in code else _FIRST_OPAQUE_ONLY)
+    yield from toolchain.at_least(oldest, triple)
+    older = (other for other in toolchain.at_least(0, triple) if other.version < oldest)
+    yield from sorted(older, reverse=True)
+
+
+def _printed(chosen: Toolchain, data: bytes) -> str:
+    text = "\n" + chosen.disassemble(data).decode("latin-1")
+    if not re.search(r"@\d", text):
+        return text
+    # Deleting a numbered global would leave a gap, which older versions reject.
+    numbers = sorted({int(number) for number in _UNNAMED.findall(text) if number})
+    taken = set(re.findall(r"__unnamed_[\d.]+", text))
+    symbols = {str(n): "@" + names.unused(f"__unnamed_{n}", taken.__contains__) for n in numbers}
+    return _UNNAMED.sub(lambda match: symbols[match[1]] if match[1] else match[0], text)

@@ -1,0 +1,135 @@
+"""Choosing and running the LLVM that reads and writes a module.
+
+Newer LLVMs write what older ones reject, so the producer's own version is preferred.
+"""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from functools import cache
+from importlib.util import find_spec
+from typing import NamedTuple
+
+from globargs import tools
+from globargs.errors import Error
+
+OLDEST = 15
+_NEWEST_SOUGHT = 40
+_STREAMS = ("-", "-o", "-")
+# Run as a script, its folder would come first on sys.path, and our `types` would hide Python's.
+_EMBEDDED = (
+    sys.executable,
+    "-c",
+    "import sys; sys.path = [p for p in sys.path if p]; import runpy; del sys.argv[0]; "
+    "runpy.run_path(sys.argv[0], run_name='__main__')",
+    os.path.join(os.path.dirname(__file__), "embedded.py"),
+)
+
+
+class Toolchain(NamedTuple):
+    version: int
+    disassembler: tuple[str, ...]
+    assembler: tuple[str, ...]
+
+    def disassemble(self, bitcode: bytes) -> bytes:
+        return tools.run(self.disassembler, bitcode)[0]
+
+    def assemble(self, text: bytes) -> bytes:
+        bitcode, warnings = tools.run(self.assembler, text)
+        # LLVM answers broken debug info by dropping all of it and exiting with 0.
+        if "ignoring invalid debug info" in warnings:
+            raise tools.ToolFailure(f"invalid debug info: {tools.summary(warnings)}")
+        return bitcode
+
+
+def exactly(version: int, triple: str) -> Toolchain | None:
+    """The installed tools of one major version."""
+    if (reader := _find("llvm-dis", version)) and (writer := _find("llvm-as", version)):
+        return Toolchain(version, (reader, *_STREAMS), (writer, *_STREAMS))
+    if clang := _find("clang", version):
+        command = (
+            clang,
+            "-cc1",
+            "-triple",
+            triple or "spirv64",
+            "-disable-llvm-passes",
+            "-x",
+            "ir",
+        )
+        reading = (*command, "-emit-llvm", *_STREAMS)
+        return Toolchain(version, reading, (*command, "-emit-llvm-bc", *_STREAMS))
+    return None
+
+
+def embedded() -> Toolchain | None:
+    if find_spec("llvmlite") is None:
+        return None
+    try:
+        version = int(tools.run((*_EMBEDDED, "version"))[0])
+    except tools.ToolFailure:
+        return None
+    return Toolchain(version, (*_EMBEDDED, "disassemble"), (*_EMBEDDED, "assemble"))
+
+
+def at_least(version: int, triple: str) -> Iterator[Toolchain]:
+    """Every LLVM that could read what `version` wrote, the closest first, and llvmlite last."""
+    for candidate in range(max(version, OLDEST), _NEWEST_SOUGHT):
+        if toolchain := exactly(candidate, triple):
+            yield toolchain
+    if (toolchain := embedded()) and toolchain.version >= version:
+        yield toolchain
+
+
+def missing(version: int) -> Error:
+    return Error(
+        f"needs the tools of LLVM {version}, and there is no llvm-dis-{version} on PATH",
+        f"install the llvm-{version} package",
+    )
+
+
+def translate(bitcode: bytes, version: int) -> bytes:
+    """Bitcode to SPIR-V. LLVM's own back end is no fallback: it has miscompiled globals."""
+    candidates = (_find("llvm-spirv", newer) for newer in range(version, _NEWEST_SOUGHT))
+    translator = next(filter(None, candidates), None)
+    if translator is None:
+        raise Error(
+            f"needs llvm-spirv {version} to become SPIR-V, and it is not on PATH",
+            f"install the llvm-spirv-{version} package, or write a .bc",
+        )
+    # Allowing every extension makes it use some that drivers lack, so add only those it asks for.
+    extensions: list[str] = []
+    while True:
+        flags = ["--spirv-ext=" + ",".join(extensions)] if extensions else []
+        try:
+            return tools.run((translator, *flags, *_STREAMS), bitcode)[0]
+        except tools.ToolFailure as failure:
+            asked = re.search(r"SPV_[A-Z]+_\w+", failure.output)
+            if not asked or f"+{asked[0]}" in extensions:
+                raise Error(
+                    f"cannot be translated: {failure}",
+                    "pass --all if any global stays, or write a .bc and translate that yourself",
+                ) from None
+            extensions.append(f"+{asked[0]}")
+
+
+def versions(tool: str) -> list[int]:
+    return [version for version in range(OLDEST, _NEWEST_SOUGHT) if _find(tool, version)]
+
+
+def _find(tool: str, version: int) -> str | None:
+    if path := shutil.which(f"{tool}-{version}"):
+        return path
+    path = shutil.which(tool)
+    return path if path and _version_of(path) == version else None
+
+
+@cache
+def _version_of(path: str) -> int | None:
+    try:
+        banner = tools.run((path, "--version"))[0]
+    except (tools.ToolFailure, Error):
+        return None
+    found = re.search(rb"version (\d+)\.", banner)
+    return int(found[1]) if found else None
