@@ -20,7 +20,7 @@ _OPTIONS = {
     "pack": {"convert_all": True, "strict": True, "pack": True},
 }
 _LOWERED_AT_LOAD = {"further", "runtime", *LAYER_HOSTS}
-_NEEDS_LOWERING = r"'.+'.*program-scope.*lower"
+_NEEDS_LOWERING = r"no program-scope globals.*'.+'"
 
 
 class Fault(Exception):

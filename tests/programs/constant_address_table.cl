@@ -1,4 +1,5 @@
 // A constant-space table of global addresses.
+//! excluded [pocl as-is|default] PoCL crashes on, or miscompiles, these addresses in initialisers
 //! kept red green table
 //! launch bump(0)
 //! launch bump(1)

@@ -1,4 +1,5 @@
 // Alignments up to a page, between single bytes.
+//! excluded [pocl as-is] PoCL ignores alignments above 128
 //! launch misalignment
 //! launch misalignment
 __device__ char a_byte = 1;

@@ -1,4 +1,5 @@
 // Mostly zeros, which clang writes as a struct of the values and a zero tail.
+//! excluded [pocl as-is|runtime] PoCL takes minutes to build this initialiser
 //! launch probe(2)
 //! launch probe(99999)
 //! launch probe(99999)

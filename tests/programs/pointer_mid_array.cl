@@ -1,4 +1,5 @@
 // The translator writes these offsets in bytes, on a base that still points at the array.
+//! excluded [pocl as-is|default] PoCL crashes on, or miscompiles, these addresses in initialisers
 //! kept values grid second cell field pairs
 //! launch follow
 //! launch follow

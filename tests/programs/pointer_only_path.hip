@@ -1,4 +1,5 @@
 // The kernel never names the targets, so only the relocations lead to them.
+//! excluded [pocl as-is|default] PoCL crashes on, or miscompiles, these addresses in initialisers
 //! kept hidden also_hidden handles
 //! launch follow(0)
 //! launch follow(1)

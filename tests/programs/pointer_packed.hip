@@ -1,4 +1,5 @@
 // Addresses at unaligned offsets of a packed struct.
+//! excluded [pocl as-is|default] PoCL crashes on, or miscompiles, these addresses in initialisers
 //! kept first second record
 //! launch follow
 //! launch follow

@@ -1,4 +1,5 @@
 // A global that points into constant space, where a driver's own copy has no lasting address.
+//! excluded [pocl as-is|default] PoCL crashes on, or miscompiles, these addresses in initialisers
 //! kept message cursor
 //! launch next
 //! launch next

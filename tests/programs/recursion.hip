@@ -1,6 +1,5 @@
-// Recursion can be lowered, but would crash rusticl's compiler.
-//! refused [llvmpipe|radeonsi] recurs
-//! launch walk(6)
+// Recursion can be lowered, but OpenCL forbids it and drivers crash on it.
+//! refused 'fibonacci.*' is recursive
 __device__ int visits;
 
 NOINLINE __device__ int fibonacci(int n) {
