@@ -10,13 +10,13 @@ import pyopencl as cl
 from globargs import names
 from globargs.errors import Error
 from globargs.loading import Loadable
-from globargs.runtime import native, ordering, scoped
-from globargs.runtime.device import MemoryKind, svm_kind
+from globargs.runtime import ordering, scoped
+from globargs.runtime.device import MemoryKind
 from globargs.runtime.errors import BadType, BadValue
 from globargs.runtime.memory import Memory
+from globargs.runtime.residency import Residency
 from globargs.runtime.storage import Storage
 
-Resident = cl.SVMPointer | cl.MemoryObjectHolder
 BuildOptions = str | Sequence[str] | None
 
 
@@ -37,13 +37,10 @@ class Instance:
         self.order = ordering.Order()
         self.storage = Storage(context, device, kind, self.manifest)
         self._kernels: dict[str, cl.Kernel] = {}
-        self._users_memory: list[Resident] = []
-        self._own: dict[int, list[int]] = {}
-        self._own_kind = native.SVM_POINTERS if kind == "svm" else native.DEVICE_POINTERS
-        self._resident: dict[int, list[int]] = {}
+        self.residency = Residency(context, device, self._kernels.values(), self.order)
         if self.manifest.stable_addresses:
-            self.expose_addresses()
-        weakref.finalize(self, ordering.retire, self.order, self.storage, self._users_memory)
+            self.residency.include_own(self.storage)
+        weakref.finalize(self, ordering.retire, self.order, self.storage, self.residency)
 
         # The device fills the storage while the driver compiles.
         queue = cl.CommandQueue(context, device)
@@ -58,7 +55,7 @@ class Instance:
             kernel = cl.Kernel(self.program, name)
             for index, block in enumerate(self.arguments[name], len(self.parameters[name])):
                 self.storage.bind(kernel, index, block)
-            self._declare(kernel)
+            self.residency.declare(kernel)
             self._kernels[name] = kernel
         return self._kernels[name]
 
@@ -70,41 +67,6 @@ class Instance:
     def reset(self, queue: cl.CommandQueue, wait_for: Iterable[cl.Event] | None) -> cl.Event:
         commands = [*self.storage.initialisation(), *self._scoped.initialisation()]
         return self.order.access(queue, wait_for, commands)
-
-    def expose_addresses(self) -> None:
-        """From now on any kernel may reach any global, through an address held in memory."""
-        if not self._own and (addresses := self.storage.base_addresses()):
-            self._own[self._own_kind] = addresses
-            self.set_resident(self._users_memory.copy())
-
-    def set_resident(self, memories: Sequence[Resident]) -> None:
-        # A list that is no longer wanted has to be emptied.
-        resident = {kind: [*self._own.get(kind, ())] for kind in [*self._resident, *self._own]}
-        for memory in memories:
-            kind, address = self._residency(memory)
-            resident.setdefault(kind, []).append(address)
-        self._resident = resident
-        self.order.hold(self._users_memory.copy())
-        self._users_memory[:] = memories
-        for kernel in self._kernels.values():
-            self._declare(kernel)
-        self._resident = {kind: addresses for kind, addresses in resident.items() if addresses}
-
-    def _residency(self, memory: Resident) -> tuple[int, int]:
-        if isinstance(memory, cl.SVMPointer):
-            if not svm_kind(self.device):
-                raise BadValue(f"{self.device.name} has no SVM", "use `addressable_buffer`")
-            return native.SVM_POINTERS, memory.svm_ptr
-        address = native.buffer_address(memory, self.device)
-        if address is None:
-            raise BadValue(
-                "an ordinary buffer has no address that lasts", "use SVM or `addressable_buffer`"
-            )
-        return native.DEVICE_POINTERS, address
-
-    def _declare(self, kernel: cl.Kernel) -> None:
-        for kind, addresses in self._resident.items():
-            native.declare_resident(kernel, kind, addresses)
 
 
 class Instances:

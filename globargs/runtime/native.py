@@ -9,10 +9,10 @@ from typing import Any
 import pyopencl as cl
 
 from globargs.errors import Error
-from globargs.runtime.device import ADDRESS_EXTENSION, memory_kinds
+from globargs.runtime.device import ADDRESS_EXTENSION, MemoryKind, memory_kinds
 
-SVM_POINTERS = 0x11B6
-DEVICE_POINTERS = 0x5002
+_SVM_POINTERS = 0x11B6
+_DEVICE_POINTERS = 0x5002
 _MEM_DEVICE_PRIVATE_ADDRESS = 0x5000
 _MEM_DEVICE_ADDRESS = 0x5001
 
@@ -56,12 +56,12 @@ def set_device_pointer(device: cl.Device, kernel: cl.Kernel, index: int, address
     _check(status, "bind a global")
 
 
-def declare_resident(kernel: cl.Kernel, kind: int, addresses: Sequence[int]) -> None:
-    """Replaces the kernel's list of `SVM_POINTERS` or `DEVICE_POINTERS`."""
+def declare_resident(kernel: cl.Kernel, kind: MemoryKind, addresses: Sequence[int]) -> None:
+    """Replaces the kernel's list of that kind of memory. rusticl refuses an empty one."""
     declare = _function("clSetKernelExecInfo", c_int32, c_void_p, c_uint32, c_size_t, c_void_p)
-    array = ((c_void_p if kind == SVM_POINTERS else c_uint64) * len(addresses))(*addresses)
-    status = declare(kernel.int_ptr, kind, ctypes.sizeof(array), array if addresses else None)
-    _check(status, "make memory resident")
+    name, element = (_SVM_POINTERS, c_void_p) if kind == "svm" else (_DEVICE_POINTERS, c_uint64)
+    array = (element * len(addresses))(*addresses)
+    _check(declare(kernel.int_ptr, name, ctypes.sizeof(array), array), "make memory resident")
 
 
 @cache

@@ -10,7 +10,7 @@ from globargs import api, loading
 from globargs.errors import Error
 from globargs.runtime.device import MEMORY_KINDS, MemoryKind, capabilities_of, choose_memory
 from globargs.runtime.errors import BadType, BadValue, UnknownAttribute, UnknownName
-from globargs.runtime.instance import BuildOptions, Instance, Instances, Resident
+from globargs.runtime.instance import BuildOptions, Instance, Instances
 from globargs.runtime.kernel import Kernel
 from globargs.runtime.lookup import Symbols
 from globargs.runtime.snapshot import RecordingKernel
@@ -130,10 +130,10 @@ class Program:
         instances = self._built()
         if isinstance(memories, numpy.ndarray) or not isinstance(memories, Iterable):
             raise BadType(f"expected a list of memory objects, not {type(memories).__name__}")
-        resident = [_resident(memory) for memory in memories]
+        listed = list(memories)
         with instances.lock:
             for instance in instances.all:
-                instance.set_resident(resident)
+                instance.residency.set_users(listed)
 
     def _prepare(self, capabilities: loading.Capabilities) -> loading.Loadable:
         module = self._module
@@ -151,12 +151,3 @@ class Program:
         if self._instances is None:
             raise Error(*_NOT_BUILT)
         return self._instances
-
-
-def _resident(memory: object) -> Resident:
-    if not isinstance(memory, Resident):
-        raise BadType(
-            f"expected SVM or a buffer, not {type(memory).__name__}",
-            "wrap an SVM array in pyopencl.SVM, as for a kernel argument",
-        )
-    return memory

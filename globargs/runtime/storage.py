@@ -36,6 +36,7 @@ class Storage:
     def __init__(
         self, context: cl.Context, device: cl.Device, kind: MemoryKind, manifest: Manifest
     ) -> None:
+        self.kind = kind
         self._manifest = manifest
         self._places: dict[str, tuple[Allocation, int, int]] = {}
         self._arenas: list[tuple[Allocation, int, Arena]] = []

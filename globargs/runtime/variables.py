@@ -50,7 +50,8 @@ class Variable:
                     f"{names.show(self.name)} is in an ordinary buffer, which has no fixed address",
                     "use a device and a `memory=` that have addresses",
                 )
-            instance.expose_addresses()
+            # The caller may now put the address where any kernel can find it.
+            instance.residency.include_own(instance.storage)
         return address
 
     def write(

@@ -1,0 +1,99 @@
+"""`globargs stats`: what radeonsi's compiler makes of each kernel. See docs/stats.md."""
+
+import json
+import re
+import sys
+from typing import Any
+
+from globargs import loading, names, packing, report, tools
+from globargs.errors import Error
+from globargs.plan import DEFAULT_MAX_ARG_BYTES
+from globargs.runtime import stats_child
+from globargs.runtime.lookup import Symbols
+
+_RADEONSI = loading.Capabilities(
+    max_global_size=0, max_arg_bytes=DEFAULT_MAX_ARG_BYTES, pointer_size=8, accepts_debug_info=False
+)
+_ENVIRONMENT = {
+    "RUSTICL_ENABLE": "radeonsi",
+    # A kernel from the cache has no statistics, and a variant would bring a second set.
+    "MESA_SHADER_CACHE_DISABLE": "true",
+    "RUSTICL_DEBUG": "no_variants",
+    "AMD_DEBUG": "cs,asm,stats",
+    "PYOPENCL_NO_CACHE": "1",
+}
+# The child imports what this process would, and nothing from its working directory.
+_START = f"import sys; sys.path[:] = sys.argv[2:]; import {stats_child.__name__} as c; c.main()"
+
+# By key: the driver's label, and our column's.
+_FIGURES = {
+    "vgprs": ("VGPRS", "VGPRs"),
+    "sgprs": ("SGPRS", "SGPRs"),
+    "spilled_vgprs": ("Spilled VGPRs", "VGPR spills"),
+    "spilled_sgprs": ("Spilled SGPRs", "SGPR spills"),
+    "scratch_bytes": ("Scratch", "Scratch"),
+    "lds_bytes": ("LDS", "LDS"),
+    "code_bytes": ("Code Size", "Code"),
+}
+
+
+def measure(data: bytes, gpu: str | None) -> dict[str, Any]:
+    """Compiles a module as the runtime would load it, for `gpu` or else for the installed card."""
+    if gpu is not None and not re.fullmatch(r"\w+", gpu, re.ASCII):
+        raise stats_child.unknown_gpu(gpu)
+    loadable = loading.prepare(data, _RADEONSI)
+    kernels = list(Symbols("kernel", loadable.parameters).mangled)
+    request = json.dumps(kernels).encode() + b"\n" + loadable.module.to_bytes()
+    device, logs = _compile(request, gpu)
+    return {
+        "gpu": gpu or _chip(device),
+        "device": device,
+        "kernels": [
+            {
+                "name": name,
+                "demangled": names.demangle(name),
+                **_figures(name, log),
+                "argument_bytes": packing.argument_bytes(
+                    loadable.parameters[name], len(loadable.arguments[name]), _RADEONSI.pointer_size
+                ),
+            }
+            for name, log in zip(kernels, logs, strict=True)
+        ],
+    }
+
+
+def as_text(result: dict[str, Any]) -> str:
+    header = ["Kernel", *(column for _, column in _FIGURES.values()), "Arguments"]
+    keys = ["demangled", *_FIGURES, "argument_bytes"]
+    rows = [[kernel[key] for key in keys] for kernel in result["kernels"]]
+    body = report.table(header, rows) if rows else "No kernels."
+    return f"{names.printable(result['device'])}\n\n{body}"
+
+
+def _compile(request: bytes, gpu: str | None) -> tuple[str, list[str]]:
+    """The device's name, and what the driver said about each kernel."""
+    command = [sys.executable, "-c", _START, gpu or "", *filter(None, sys.path)]
+    environment = _ENVIRONMENT | ({"AMDGPU_GPU_ID": gpu} if gpu else {})
+    try:
+        output, log = tools.run(command, request, environment)
+    except tools.ToolFailure as failure:
+        if gpu and "Failed to find amdgpu GPU" in str(failure):
+            raise stats_child.unknown_gpu(gpu) from None
+        raise Error(f"radeonsi's compiler did not finish: {failure}") from None
+    answer = json.loads(output.splitlines()[-1])
+    if "error" in answer:
+        raise Error(*answer["error"])
+    return answer["device"], log.split(stats_child.SEPARATOR)[1:]
+
+
+def _figures(kernel: str, log: str) -> dict[str, int]:
+    _, found, block = log.rpartition("*** SHADER STATS ***")
+    said = dict(re.findall(r"^([A-Za-z ]+): (\d+)", block, re.MULTILINE))
+    if not found or not all(label in said for label, _ in _FIGURES.values()):
+        raise Error(f"the driver gave no statistics for {names.show(kernel)}", "use Mesa 26")
+    return {key: int(said[label]) for key, (label, _) in _FIGURES.items()}
+
+
+def _chip(device: str) -> str:
+    found = re.search(r"radeonsi, (\w+)", device)
+    return found[1] if found else device

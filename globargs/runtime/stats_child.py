@@ -1,0 +1,122 @@
+"""The process that `globargs stats` starts, in which the driver may print or die.
+
+Its first argument is a chip's name or is empty. Standard input holds a line of JSON that lists
+kernels, then SPIR-V. The last line of standard output is JSON.
+"""
+
+import json
+import os
+import sys
+from array import array
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from globargs import names, tables
+from globargs.errors import Error
+
+if TYPE_CHECKING:
+    import pyopencl as cl
+
+SEPARATOR = "\n--- globargs: next kernel ---\n"
+
+_SHIM = "libamdgpu_noop_drm_shim.so"
+_RUSTICL = "libRusticlOpenCL"
+_INSTALL_RUSTICL = "install mesa-opencl-icd, from Mesa 26 or later"
+_SPIRV_MAGIC = 0x07230203
+_HEADER_WORDS = 5
+_OP_ENTRY_POINT, _OP_FUNCTION = 15, 54
+_OP_EXECUTION_MODES = (16, 331)
+
+
+def unknown_gpu(gpu: str) -> Error:
+    return Error(f"Mesa's shim has no GPU named {gpu!r}", "try navi21, navi31, gfx1201 or vega20")
+
+
+def main() -> None:
+    try:
+        answer: dict[str, object] = {"device": _compile_each(sys.argv[1])}
+    except Error as error:
+        answer = {"error": [error.cause, error.remedy]}
+    print(f"\n{json.dumps(answer)}")
+
+
+def _compile_each(gpu: str) -> str:
+    try:
+        import pyopencl as cl
+    except (ImportError, OSError) as error:
+        raise Error(f"pyopencl cannot be loaded ({error})", "run `pip install pyopencl`") from None
+    device = _device(gpu)
+    context = cl.Context([device])
+    listing, _, module = sys.stdin.buffer.read().partition(b"\n")
+    # The driver compiles a module's kernels in no fixed order and does not name them.
+    for kernel in json.loads(listing):
+        os.write(2, SEPARATOR.encode())
+        try:
+            cl.Program(context, _with_one_entry_point(module, kernel)).build()
+        except cl.Error:
+            raise Error(
+                f"radeonsi cannot build {names.show(kernel)}",
+                "build the module with RUSTICL_DEBUG=program to see why",
+            ) from None
+    return device.name
+
+
+def _device(gpu: str) -> "cl.Device":
+    import pyopencl as cl
+
+    try:
+        (rusticl, *_) = (p for p in cl.get_platforms() if p.name == "rusticl")
+    except (cl.Error, ValueError):
+        raise Error("stats needs rusticl, and OpenCL lists none", _INSTALL_RUSTICL) from None
+    if gpu:
+        _load_shim()
+    try:
+        devices = [device for device in rusticl.get_devices() if "radeonsi" in device.name]
+    except cl.Error:
+        devices = []
+    if devices:
+        return max(devices, key=lambda device: gpu.lower() in device.name)
+    if gpu:
+        raise Error(f"rusticl does not offer {gpu!r} on Mesa's shim", _INSTALL_RUSTICL)
+    raise Error("rusticl finds no AMD card", "name a chip to compile for, as in --gpu navi21")
+
+
+def _load_shim() -> None:
+    """Starts this process again with the shim, unless it has it. The shim must come before libc."""
+    maps = os.fsdecode(Path("/proc/self/maps").read_bytes()).splitlines()
+    loaded = {Path(line[line.index("/") :]) for line in maps if "/" in line}
+    if any(path.name == _SHIM for path in loaded):
+        return
+    if _SHIM in os.environ.get("LD_PRELOAD", ""):
+        raise Error(f"{_SHIM} cannot be loaded", "install the mesa-drm-shim that matches rusticl")
+    folders = [path.parent for path in loaded if path.name.startswith(_RUSTICL)]
+    folders += [Path(name) for name in os.environ.get("LD_LIBRARY_PATH", "").split(":") if name]
+    folders += [path.parent for path in loaded if path.name.startswith("libc.so")]
+    for folder in folders:
+        if (folder / _SHIM).is_file():
+            preload = f"{folder / _SHIM}:{os.environ.get('LD_PRELOAD', '')}"
+            # Unlike `sys.executable`, these hold for a Python that was started through a loader.
+            command = Path("/proc/self/cmdline").read_bytes().split(b"\0")[:-1]
+            os.execve("/proc/self/exe", command, {**os.environ, "LD_PRELOAD": preload})
+    raise Error(
+        f"--gpu needs {_SHIM}, which is neither beside rusticl nor on the library path",
+        "install mesa-drm-shim",
+    )
+
+
+def _with_one_entry_point(module: bytes, kernel: str) -> bytes:
+    words = array("I", module)
+    if words[0] != _SPIRV_MAGIC:
+        words.byteswap()
+    name = tables.encode_name(kernel) + b"\0"
+    kept, position, function = words[:_HEADER_WORDS], _HEADER_WORDS, None
+    while position < len(words) and (opcode := words[position] & 0xFFFF) != _OP_FUNCTION:
+        instruction = words[position : position + (words[position] >> 16)]
+        position += len(instruction)
+        if opcode == _OP_ENTRY_POINT:
+            if not instruction[3:].tobytes().startswith(name):
+                continue
+            function = instruction[2]
+        if opcode not in _OP_EXECUTION_MODES or instruction[1] == function:
+            kept += instruction
+    return (kept + words[position:]).tobytes()
