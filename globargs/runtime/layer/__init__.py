@@ -1,0 +1,87 @@
+"""`globargs run`: an OpenCL loader layer that gives a driver program-scope globals.
+
+The C files are the layer, `helper.py` is the process that it starts for a program it has not seen,
+and `wire.py` is what passes between them. Nothing here imports pyopencl or numpy.
+"""
+
+import hashlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from globargs._version import VERSION
+from globargs.errors import Error
+from globargs.runtime.layer import cache, library, toolchain
+
+_PREFIX = "GLOBARGS_LAYER_"
+_HERE = Path(__file__).absolute().parent
+
+
+def run(argv: Sequence[str]) -> NoReturn:
+    """Becomes the program, so that its exit status and its signals are its own."""
+    if not argv or not argv[0]:
+        raise Error("no program was named", "write `globargs run PROGRAM [ARGUMENT...]`")
+    variables = environment()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    # Python ignores these two, and the program would inherit that.
+    handlers = {n: signal.signal(n, signal.SIG_DFL) for n in (signal.SIGPIPE, signal.SIGXFSZ)}
+    try:
+        os.execvpe(argv[0], list(argv), variables)
+    except OSError as error:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        is_here = os.sep not in argv[0] and os.path.isfile(argv[0])
+        remedy = f"write ./{argv[0]}" if is_here else "name a program that can be executed"
+        raise Error(f"cannot start {argv[0]}: {error.strerror}", remedy) from None
+
+
+def environment() -> dict[str, str]:
+    """This process's variables, and those that put a program under the layer."""
+    path = str(library.build())
+    if os.pathsep in path:
+        raise Error(
+            f"OPENCL_LAYERS cannot name {path}, which holds a colon",
+            "set XDG_CACHE_HOME to another folder",
+        )
+    layers = os.environ.get("OPENCL_LAYERS", "").split(os.pathsep)
+    others = [layer for layer in layers if layer and not library.is_ours(layer)]
+    compiler = toolchain.find_compiler()
+    settings = {
+        "PYTHON": sys.executable,
+        "SCRIPT": str(_HERE / "helper.py"),
+        "CACHE": str(cache.folder("programs")),
+        "IDENTITY": _identity(*(compiler or ()), toolchain.find_linker()),
+        "CLANG": compiler.clang if compiler else None,
+        # The helper gets these as they are now, whatever the program does to its own.
+        "PATH": os.pathsep.join(map(os.path.abspath, os.get_exec_path())),
+        "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH"),
+    }
+    variables = {name: value for name, value in os.environ.items() if not name.startswith(_PREFIX)}
+    variables |= {_PREFIX + name: value for name, value in settings.items() if value is not None}
+    # The last layer is the nearest to the program, so the others see what the driver sees.
+    return variables | {"OPENCL_LAYERS": os.pathsep.join([*others, path])}
+
+
+def status() -> str:
+    """One line for `doctor`."""
+    try:
+        library.build()
+    except Error as error:
+        return f"not available: {error}"
+    lacking = []
+    if not toolchain.find_compiler():
+        lacking.append(f"for OpenCL C with globals, {toolchain.COMPILER_REMEDY}")
+    if not toolchain.find_linker():
+        lacking.append(f"for clLinkProgram on SPIR-V, {toolchain.LINKER_REMEDY}")
+    return "; ".join(["ready", *lacking])
+
+
+def _identity(*programs: str | None) -> str:
+    """Changes with anything that could change an answer: our version, our code or a tool."""
+    paths = [*sorted(_HERE.parents[1].rglob("*.py")), *(Path(p) for p in programs if p)]
+    stamps = [(str(path), (status := path.stat()).st_size, status.st_mtime_ns) for path in paths]
+    return f"{VERSION}-{hashlib.sha256(ascii(stamps).encode()).hexdigest()[:32]}"

@@ -1,0 +1,343 @@
+/* Building, compiling and linking: ask the helper, then act on its verdict. */
+#include "layer.h"
+
+#include <stdio.h>
+
+typedef void(CL_CALLBACK *Notify)(cl_program, void *);
+
+/* The arguments that the three calls share. */
+typedef struct {
+    cl_uint count;
+    const cl_device_id *devices;
+    const char *options;
+    Notify notify;
+    void *user_data;
+} Job;
+
+typedef struct {
+    cl_uint count;
+    const cl_program *programs;
+    const char **names;
+} Headers;
+
+static bool is_well_formed(const Job *job) {
+    return !job->count == !job->devices && (job->notify || !job->user_data);
+}
+
+static cl_int complete(Job *job, const Program *program) {
+    if (!is_well_formed(job))
+        return CL_INVALID_VALUE;
+    if (!job->count) {
+        job->count = program->device_count;
+        job->devices = program->devices;
+    }
+    if (!job->options)
+        job->options = "";
+    for (cl_uint i = 0; i < job->count; i++)
+        if (!program_target(program, job->devices[i]))
+            return CL_INVALID_DEVICE;
+    return CL_SUCCESS;
+}
+
+static void say(Program *program, const char *text) { append(&program->log, text, strlen(text)); }
+
+static Buffer start_request(const Job *job, cl_program_binary_type wanted, Origin origin) {
+    Buffer request = {0};
+    put_text(&request, settings.identity);
+    put_number(&request, wanted);
+    put_number(&request, origin);
+    devices_describe(&request, job->count, job->devices);
+    return request;
+}
+
+/* Consumes `request`. */
+static Entry *ask(Program *program, Buffer request) {
+    Entry *entry = helper_ask(&request, &program->log);
+    free(request.data);
+    return entry;
+}
+
+static Entry *ask_about_input(Program *program, const Job *job, cl_program_binary_type wanted,
+                              const Headers *headers) {
+    Buffer request = start_request(job, wanted, program->origin);
+    put_bytes(&request, program->input.data, program->input.size);
+    if (program->origin == FROM_IL) {
+        append(&request, program->constants.data, program->constants.size);
+        return ask(program, request);
+    }
+    put_text(&request, job->options);
+    for (cl_uint i = 0; i < headers->count; i++) {
+        const Program *header = program_find(headers->programs[i]);
+        put_text(&request, headers->names[i]);
+        put_bytes(&request, header->input.data, header->input.size);
+    }
+    return ask(program, request);
+}
+
+static void put_object(Buffer *request, const Entry *entry) {
+    put_number(request, entry && entry->verdict == FOR_LAYER);
+    put_bytes(request, entry ? entry->module.data : NULL, entry ? entry->module.size : 0);
+}
+
+static Entry *ask_about_binary(Program *program, const Job *job) {
+    if (program->entry->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
+        return entry_read(program->entry->whole);
+    Buffer request = start_request(job, CL_PROGRAM_BINARY_TYPE_EXECUTABLE, FROM_LINK);
+    put_object(&request, program->entry);
+    return ask(program, request);
+}
+
+static void copy_driver_log(Program *program, cl_device_id device) {
+    size_t size = 0;
+    driver.clGetProgramBuildInfo(program->lowered, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *text = calloc(size + 1, 1);
+    if (text) {
+        driver.clGetProgramBuildInfo(program->lowered, device, CL_PROGRAM_BUILD_LOG, size, text,
+                                     NULL);
+        say(program, text);
+    }
+    free(text);
+}
+
+static cl_int explain(Program *program, const char *cause, cl_int status) {
+    char line[160];
+    snprintf(line, sizeof line, "globargs: error: %s (OpenCL error %d)\n", cause, status);
+    say(program, line);
+    return status == CL_INVALID_BUILD_OPTIONS ? status : CL_BUILD_PROGRAM_FAILURE;
+}
+
+static cl_int make_executable(Program *program, const Job *job) {
+    const Entry *entry = program->entry;
+    cl_int status = CL_SUCCESS;
+    if (!program->lowered)
+        program->lowered = driver.clCreateProgramWithIL(program->context, entry->module.data,
+                                                        entry->module.size, &status);
+    if (status == CL_SUCCESS) {
+        status = driver.clBuildProgram(program->lowered, job->count, job->devices, job->options,
+                                       NULL, NULL);
+        copy_driver_log(program, job->devices[0]);
+    }
+    if (status != CL_SUCCESS)
+        return explain(program, "the driver refused the lowered module; with rusticl, "
+                       "RUSTICL_DEBUG=program shows why", status);
+    for (cl_uint i = 0; i < job->count; i++) {
+        Target *target = program_target(program, job->devices[i]);
+        storage_release(target->storage);
+        target->storage = storage_create(program->context, job->devices[i], entry, &status);
+        if (!target->storage)
+            return explain(program, "the device has no room for the program's globals", status);
+    }
+    return CL_SUCCESS;
+}
+
+/* Makes `entry`, which may be NULL, the program's. Afterwards `ours` says who builds it. */
+static cl_int settle(Program *program, const Job *job, Entry *entry) {
+    /* Devices may be built one call at a time. Those done already stay, if the code is the same. */
+    if (!entry || !program->entry ||
+        memcmp(entry->digest.data, program->entry->digest.data, DIGEST_SIZE))
+        program_discard_build(program);
+    if (entry)
+        say(program, entry->log);
+    bool usable = entry && entry->verdict != REFUSED;
+    /* After a failure a binary is still there to be built again. */
+    if (usable || program->origin != FROM_BINARY) {
+        entry_free(program->entry);
+        program->entry = entry;
+    } else {
+        entry_free(entry);
+    }
+    program->ours = !usable || entry->verdict == FOR_LAYER;
+    if (!program->ours)
+        return CL_SUCCESS;
+
+    free(program->options);
+    program->options = strdup(job->options);
+    cl_int status = usable ? CL_SUCCESS : CL_BUILD_PROGRAM_FAILURE;
+    if (usable && entry->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
+        status = make_executable(program, job);
+    /* rusticl aborts when it is asked for a kernel of a program that it failed to build. */
+    if (status != CL_SUCCESS)
+        program_discard_build(program);
+    for (cl_uint i = 0; i < job->count; i++)
+        program_target(program, job->devices[i])->status =
+            status == CL_SUCCESS ? CL_BUILD_SUCCESS : CL_BUILD_ERROR;
+    return status;
+}
+
+static bool is_for_served_device(const Job *job) {
+    for (cl_uint i = 0; i < job->count; i++)
+        if (device_is_served(job->devices[i]))
+            return true;
+    return false;
+}
+
+/* Returns false if the driver is to do the job. Without headers, the job is a whole build. */
+static bool attempt(Program *program, Job job, const Headers *headers, cl_int *status) {
+    if ((*status = complete(&job, program)) != CL_SUCCESS)
+        return true;
+    bool has_input = program->origin == FROM_SOURCE || program->origin == FROM_IL;
+    pthread_mutex_lock(&program->lock);
+    bool started = false, handled = true;
+    if (!has_input && !program->ours) {
+        handled = false;
+    } else if (program->kernel_count || program->origin == FROM_LINK || (headers && !has_input)) {
+        *status = CL_INVALID_OPERATION;
+    } else if (!program->ours && !is_for_served_device(&job)) {
+        handled = false;
+    } else {
+        free(program->log.data);
+        program->log = (Buffer){0};
+        cl_program_binary_type wanted =
+            headers ? CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT : CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
+        Entry *entry = has_input
+                           ? ask_about_input(program, &job, wanted, headers ? headers : &(Headers){0})
+                           : ask_about_binary(program, &job);
+        *status = settle(program, &job, entry);
+        started = handled = program->ours;
+    }
+    pthread_mutex_unlock(&program->lock);
+    if (started && job.notify)
+        job.notify(program->handle, job.user_data);
+    return handled;
+}
+
+static cl_int CL_API_CALL build(cl_program handle, cl_uint count, const cl_device_id *devices,
+                                const char *options, Notify notify, void *user_data) {
+    Program *program = program_find(handle);
+    cl_int status;
+    if (program && attempt(program, (Job){count, devices, options, notify, user_data}, NULL, &status))
+        return status;
+    return driver.clBuildProgram(handle, count, devices, options, notify, user_data);
+}
+
+static cl_int check_headers(const Headers *headers) {
+    if (!headers->count != !headers->programs || !headers->count != !headers->names)
+        return CL_INVALID_VALUE;
+    for (cl_uint i = 0; i < headers->count; i++) {
+        const Program *header = program_find(headers->programs[i]);
+        if (!headers->names[i])
+            return CL_INVALID_VALUE;
+        if (!header || header->origin != FROM_SOURCE)
+            return header ? CL_INVALID_OPERATION : CL_INVALID_PROGRAM;
+    }
+    return CL_SUCCESS;
+}
+
+static cl_int CL_API_CALL compile(cl_program handle, cl_uint count, const cl_device_id *devices,
+                                  const char *options, cl_uint header_count,
+                                  const cl_program *header_programs, const char **header_names,
+                                  Notify notify, void *user_data) {
+    Program *program = program_find(handle);
+    Headers headers = {header_count, header_programs, header_names};
+    cl_int status = program && program->origin == FROM_SOURCE ? check_headers(&headers) : CL_SUCCESS;
+    if (status != CL_SUCCESS)
+        return status;
+    Job job = {count, devices, options, notify, user_data};
+    if (!program || !attempt(program, job, &headers, &status))
+        return driver.clCompileProgram(handle, count, devices, options, header_count,
+                                       header_programs, header_names, notify, user_data);
+    if (status == CL_BUILD_PROGRAM_FAILURE)
+        return CL_COMPILE_PROGRAM_FAILURE;
+    return status;
+}
+
+static bool any_is_ours(cl_uint count, const cl_program *inputs) {
+    bool ours = false;
+    for (cl_uint i = 0; i < count && !ours; i++) {
+        Program *input = program_find(inputs[i]);
+        if (input) {
+            pthread_mutex_lock(&input->lock);
+            ours = input->ours;
+            pthread_mutex_unlock(&input->lock);
+        }
+    }
+    return ours;
+}
+
+static cl_int put_objects(Buffer *request, cl_device_id device, cl_uint count,
+                          const cl_program *inputs) {
+    for (cl_uint i = 0; i < count; i++) {
+        cl_program_binary_type type = CL_PROGRAM_BINARY_TYPE_NONE;
+        cl_int status =
+            query_build(inputs[i], device, CL_PROGRAM_BINARY_TYPE, sizeof type, &type, NULL);
+        if (status != CL_SUCCESS)
+            return status;
+        if (type != CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT && type != CL_PROGRAM_BINARY_TYPE_LIBRARY)
+            return CL_INVALID_OPERATION;
+        Program *input = program_find(inputs[i]);
+        if (input)
+            pthread_mutex_lock(&input->lock);
+        put_object(request, input ? input->entry : NULL);
+        if (input)
+            pthread_mutex_unlock(&input->lock);
+    }
+    return CL_SUCCESS;
+}
+
+/* Gives `program` the result of the link. A status of CL_BUILD_PROGRAM_FAILURE leaves it a log. */
+static cl_int link_into(Program *program, Job job, cl_program_binary_type wanted, cl_uint count,
+                        const cl_program *inputs) {
+    cl_int status = complete(&job, program);
+    if (status != CL_SUCCESS)
+        return status;
+    Buffer request = start_request(&job, wanted, FROM_LINK);
+    status = put_objects(&request, job.devices[0], count, inputs);
+    if (status == CL_SUCCESS)
+        return settle(program, &job, ask(program, request));
+    free(request.data);
+    return status;
+}
+
+/* The driver links it. A library is remembered, since it may yet meet an object with globals. */
+static cl_program link_in_driver(cl_context context, Job job, bool is_library, cl_uint count,
+                                 const cl_program *inputs, cl_int *status) {
+    bool remember = is_library && is_well_formed(&job) && context_is_served(context);
+    cl_program handle = driver.clLinkProgram(context, job.count, job.devices, job.options, count,
+                                             inputs, remember ? NULL : job.notify,
+                                             remember ? NULL : job.user_data, status);
+    if (!handle || !remember)
+        return handle;
+    Program *program = program_adopt(handle, context, FROM_LINK, job.count, job.devices);
+    if (!program)
+        return created(NULL, CL_OUT_OF_HOST_MEMORY, status);
+    link_into(program, job, CL_PROGRAM_BINARY_TYPE_LIBRARY, count, inputs);
+    program->ours = false;
+    if (job.notify)
+        job.notify(handle, job.user_data);
+    return handle;
+}
+
+static cl_program CL_API_CALL link_program(cl_context context, cl_uint device_count,
+                                           const cl_device_id *devices, const char *options,
+                                           cl_uint count, const cl_program *inputs, Notify notify,
+                                           void *user_data, cl_int *status_out) {
+    Job job = {device_count, devices, options, notify, user_data};
+    bool is_library = options && strstr(options, "-create-library");
+    if (!inputs || !any_is_ours(count, inputs))
+        return link_in_driver(context, job, is_library, count, inputs, status_out);
+    if (!is_well_formed(&job))
+        return created(NULL, CL_INVALID_VALUE, status_out);
+
+    cl_int status;
+    Program *program = program_invent(context, FROM_LINK, device_count, devices, &status);
+    if (!program)
+        return created(NULL, status, status_out);
+    status = link_into(program, job,
+                       is_library ? CL_PROGRAM_BINARY_TYPE_LIBRARY : CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
+                       count, inputs);
+    if (status != CL_SUCCESS && status != CL_BUILD_PROGRAM_FAILURE) {
+        program_release(program);
+        return created(NULL, status == CL_INVALID_BUILD_OPTIONS ? CL_INVALID_LINKER_OPTIONS : status,
+                       status_out);
+    }
+    cl_program handle = program->handle;
+    if (notify)
+        notify(handle, user_data);
+    return created(handle, status == CL_SUCCESS ? status : CL_LINK_PROGRAM_FAILURE, status_out);
+}
+
+void build_install(cl_icd_dispatch *table) {
+    table->clBuildProgram = build;
+    table->clCompileProgram = compile;
+    table->clLinkProgram = link_program;
+}

@@ -1,0 +1,186 @@
+/* Kernels as the application sees them: its own program, and its own arguments only. */
+#include "layer.h"
+
+static Registry kernels = {.lock = PTHREAD_RWLOCK_INITIALIZER};
+
+Kernel *kernel_find(cl_kernel handle) { return registry_find(&kernels, handle); }
+
+bool kernel_hides(cl_kernel handle, cl_uint index) {
+    const Kernel *kernel = kernel_find(handle);
+    return kernel && index >= kernel->own_arguments;
+}
+
+static cl_int identify(Kernel *kernel) {
+    size_t size = 0;
+    cl_uint all = 0;
+    driver.clGetKernelInfo(kernel->handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
+    char *name = calloc(size + 1, 1);
+    if (!name)
+        return CL_OUT_OF_HOST_MEMORY;
+    cl_int status = driver.clGetKernelInfo(kernel->handle, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
+    if (status == CL_SUCCESS)
+        status = driver.clGetKernelInfo(kernel->handle, CL_KERNEL_NUM_ARGS, sizeof all, &all, NULL);
+    kernel->signature = entry_signature(kernel->program->entry, name);
+    free(name);
+    cl_uint implicit = kernel->signature ? kernel->signature->count : 0;
+    kernel->own_arguments = all - implicit;
+    return status == CL_SUCCESS && implicit > all ? CL_INVALID_KERNEL_DEFINITION : status;
+}
+
+static void destroy(Kernel *kernel) {
+    pthread_mutex_destroy(&kernel->lock);
+    free(kernel->listed.data);
+    free(kernel);
+}
+
+/* Records and binds a kernel of the lowered program. The caller holds the program's lock. */
+static cl_int adopt(Program *program, cl_kernel handle, const Buffer *listed) {
+    Kernel *kernel = malloc(sizeof *kernel);
+    if (!kernel)
+        return CL_OUT_OF_HOST_MEMORY;
+    *kernel = (Kernel){.references = 1, .handle = handle, .program = program};
+    pthread_mutex_init(&kernel->lock, NULL);
+    if (listed)
+        append(&kernel->listed, listed->data, listed->size);
+    const Target *target = program->targets;
+    while (!target->storage) /* There is a lowered program only if some device has storage. */
+        target++;
+    cl_int status = kernel->listed.failed ? CL_OUT_OF_HOST_MEMORY : identify(kernel);
+    if (status == CL_SUCCESS)
+        status = launch_bind(kernel, target->storage);
+    if (status != CL_SUCCESS) {
+        destroy(kernel);
+        return status;
+    }
+    program->kernel_count++;
+    program_retain(program);
+    registry_add(&kernels, &kernel->record, handle);
+    return CL_SUCCESS;
+}
+
+static cl_int CL_API_CALL retain(cl_kernel handle) {
+    Kernel *kernel = kernel_find(handle);
+    if (kernel)
+        kernel->references++;
+    return driver.clRetainKernel(handle);
+}
+
+static cl_int CL_API_CALL release(cl_kernel handle) {
+    Kernel *kernel = kernel_find(handle);
+    if (!kernel || --kernel->references)
+        return driver.clReleaseKernel(handle);
+    Program *program = kernel->program;
+    registry_remove(&kernels, &kernel->record);
+    destroy(kernel);
+    cl_int status = driver.clReleaseKernel(handle);
+    pthread_mutex_lock(&program->lock);
+    program->kernel_count--;
+    pthread_mutex_unlock(&program->lock);
+    program_release(program);
+    return status;
+}
+
+/* The program, locked, if its kernels come from us. */
+static Program *lock_if_ours(cl_program handle) {
+    Program *program = program_find(handle);
+    if (!program)
+        return NULL;
+    pthread_mutex_lock(&program->lock);
+    if (program->ours)
+        return program;
+    pthread_mutex_unlock(&program->lock);
+    return NULL;
+}
+
+/* Unlocks the program. */
+static cl_kernel finish_creating(Program *program, cl_kernel handle, const Buffer *listed,
+                                 cl_int status, cl_int *status_out) {
+    if (handle && (status = adopt(program, handle, listed)) != CL_SUCCESS) {
+        driver.clReleaseKernel(handle);
+        handle = NULL;
+    }
+    pthread_mutex_unlock(&program->lock);
+    return created(handle, status, status_out);
+}
+
+static cl_kernel CL_API_CALL create(cl_program handle, const char *name, cl_int *status_out) {
+    Program *program = lock_if_ours(handle);
+    if (!program)
+        return driver.clCreateKernel(handle, name, status_out);
+    cl_int status = CL_INVALID_PROGRAM_EXECUTABLE;
+    cl_kernel made = program->lowered ? driver.clCreateKernel(program->lowered, name, &status) : NULL;
+    return finish_creating(program, made, NULL, status, status_out);
+}
+
+static cl_kernel CL_API_CALL clone_kernel(cl_kernel handle, cl_int *status_out) {
+    Kernel *original = kernel_find(handle);
+    if (!original)
+        return driver.clCloneKernel(handle, status_out);
+    cl_int status;
+    pthread_mutex_lock(&original->lock);
+    pthread_mutex_lock(&original->program->lock);
+    cl_kernel made = driver.clCloneKernel(handle, &status);
+    made = finish_creating(original->program, made, &original->listed, status, status_out);
+    pthread_mutex_unlock(&original->lock);
+    return made;
+}
+
+static cl_int CL_API_CALL create_all(cl_program handle, cl_uint room, cl_kernel *out,
+                                     cl_uint *count_out) {
+    Program *program = lock_if_ours(handle);
+    if (!program)
+        return driver.clCreateKernelsInProgram(handle, room, out, count_out);
+    cl_uint count = 0;
+    cl_int status = CL_INVALID_PROGRAM_EXECUTABLE;
+    if (program->lowered)
+        status = driver.clCreateKernelsInProgram(program->lowered, room, out, &count);
+    cl_uint made = status == CL_SUCCESS && out ? count : 0;
+    for (cl_uint i = 0; status == CL_SUCCESS && i < made; i++)
+        status = adopt(program, out[i], NULL);
+    pthread_mutex_unlock(&program->lock);
+    for (cl_uint i = 0; status != CL_SUCCESS && i < made; i++)
+        release(out[i]);
+    if (status == CL_SUCCESS && count_out)
+        *count_out = count;
+    return status;
+}
+
+static cl_int CL_API_CALL query(cl_kernel handle, cl_kernel_info name, size_t room, void *out,
+                                size_t *size_out) {
+    const Kernel *kernel = kernel_find(handle);
+    if (kernel && name == CL_KERNEL_NUM_ARGS)
+        return answer(&kernel->own_arguments, sizeof(cl_uint), room, out, size_out);
+    if (kernel && name == CL_KERNEL_PROGRAM)
+        return answer(&kernel->program->handle, sizeof(cl_program), room, out, size_out);
+    return driver.clGetKernelInfo(handle, name, room, out, size_out);
+}
+
+static cl_int CL_API_CALL query_argument(cl_kernel handle, cl_uint index, cl_kernel_arg_info name,
+                                         size_t room, void *out, size_t *size_out) {
+    return kernel_hides(handle, index)
+               ? CL_INVALID_ARG_INDEX
+               : driver.clGetKernelArgInfo(handle, index, name, room, out, size_out);
+}
+
+static cl_int CL_API_CALL set_argument(cl_kernel handle, cl_uint index, size_t size,
+                                       const void *value) {
+    return kernel_hides(handle, index) ? CL_INVALID_ARG_INDEX
+                                       : driver.clSetKernelArg(handle, index, size, value);
+}
+
+static cl_int CL_API_CALL set_svm_argument(cl_kernel handle, cl_uint index, const void *value) {
+    return kernel_hides(handle, index) ? CL_INVALID_ARG_INDEX
+                                       : driver.clSetKernelArgSVMPointer(handle, index, value);
+}
+
+void kernel_install(cl_icd_dispatch *table) {
+    table->clCreateKernel = create;
+    table->clCreateKernelsInProgram = create_all;
+    table->clCloneKernel = clone_kernel;
+    table->clRetainKernel = retain;
+    table->clReleaseKernel = release;
+    table->clGetKernelInfo = query;
+    table->clGetKernelArgInfo = query_argument;
+    table->clSetKernelArg = set_argument;
+    table->clSetKernelArgSVMPointer = set_svm_argument;
+}

@@ -1,0 +1,137 @@
+"""Compiling OpenCL C as the device's own compiler would, but with program-scope globals."""
+
+import hashlib
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from globargs import tools
+from globargs.errors import Error
+from globargs.runtime.layer import includes, toolchain
+from globargs.runtime.layer.wire import Device
+
+_FEATURE = "__opencl_c_program_scope_global_variables"
+_WITH_FEATURES = ("CL3.0", "CLC++2021")
+_MAIN_FILE = "input.cl"
+# The driver drops debug info, or hears these options again when it builds the lowered module.
+_NOT_FOR_CLANG = ("-g", "-cl-no-subgroup-ifp", "-cl-denorms-are-zero")
+_SPIRV_EXTENSIONS = {
+    "cl_khr_extended_bit_ops": "SPV_KHR_bit_instructions",
+    "cl_khr_integer_dot_product": "SPV_KHR_integer_dot_product",
+    "cl_khr_subgroup_rotate": "SPV_KHR_subgroup_rotate",
+}
+
+
+class CompileError(Error):
+    def __init__(self, diagnostics: str) -> None:
+        super().__init__("clang could not compile the source")
+        self.diagnostics = diagnostics
+
+
+class Compiled(NamedTuple):
+    bitcode: bytes
+    warnings: str
+    files: Mapping[str, bytes] | None
+    """As `Answer.files`."""
+    tests_for_globals: bool
+    """It names the feature macro, which the driver's compiler would leave undefined."""
+
+
+def split_options(text: str) -> list[str]:
+    """Double quotes group words. Unlike in a shell, single quotes and most backslashes are text."""
+    words = re.findall(r'(?:\\"|"(?:\\"|[^"])*"|\S)+', text)
+    return [re.sub(r'\\(")|"', r"\1", word) for word in words]
+
+
+def always_has_globals(options: Sequence[str]) -> bool:
+    """Whether the language version allows them whatever the device says."""
+    return _standard(options) in ("CL2.0", "CLC++", "CLC++1.0")
+
+
+def _standard(options: Sequence[str]) -> str:
+    chosen = [word.partition("=")[2] for word in options if word.startswith("-cl-std=")]
+    return chosen[-1].upper() if chosen else "CL1.2"
+
+
+def triple(device: Device) -> str:
+    return "spir64-unknown-unknown" if device.pointer_size == 8 else "spir-unknown-unknown"
+
+
+def _device_flags(device: Device, standard: str) -> list[str]:
+    names = set(device.extensions)
+    if standard in _WITH_FEATURES:
+        names |= {*device.features, _FEATURE}
+    major, _, minor = device.opencl_version.partition(".")
+    flags = [
+        f"--target={triple(device)}",
+        *("-Xclang", ",+".join(["-cl-ext=-all", *sorted(names)])),
+        # With these defined, clang's header would claim every extension that SPIR-V can express.
+        *("-U__SPIR__", "-U__SPIRV__"),
+        *(f"-D{name}=1" for name in sorted(names)),
+        f"-D__OPENCL_VERSION__={major}{minor}0",
+        f"-DCL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE={device.max_variable_size}",
+    ]
+    return flags + ["-D__IMAGE_SUPPORT__=1"] * device.has_images
+
+
+def compile_unit(
+    text: bytes, options: Sequence[str], headers: Mapping[str, bytes], device: Device
+) -> Compiled:
+    standard = _standard(options)
+    command = [toolchain.require_compiler().clang, "-x", "cl", f"-cl-std={standard}"]
+    # The driver optimises. LLVM's optimiser makes instructions that the translator lacks.
+    command += ["-c", "-emit-llvm", "-O0", "-Xclang", "-disable-O0-optnone", "-fgnu89-inline"]
+    command += _device_flags(device, standard)
+    with tempfile.TemporaryDirectory(prefix="globargs-") as scratch:
+        main, rule = _write_inputs(Path(scratch), text, headers), Path(scratch, "rule")
+        started = main.stat().st_mtime_ns
+        folder = f"{main.parent}{os.sep}"
+        command += ["-I", folder, "-iquote", os.curdir, f"-ffile-prefix-map={folder}="]
+        command += [word for word in options if word not in _NOT_FOR_CLANG]
+        command += ["-MD", "-MT", "unit", "-MF", str(rule), str(main), "-o", "-"]
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+        diagnostics = done.stderr.decode("utf-8", "replace").replace(folder, "")
+        if done.returncode or not done.stdout.startswith(b"BC") or not rule.exists():
+            raise CompileError(diagnostics)
+        included = [p for p in includes.parse_rule(rule.read_bytes()) if not p.startswith(scratch)]
+    # Clang's own headers name the macro too, and change only when clang does.
+    included = [path for path in included if not os.path.basename(path).startswith("opencl-c")]
+    paths = includes.candidates(included, includes.search_folders(options))
+    contents = {path: Path(path).read_bytes() for path in paths if os.path.isfile(path)}
+    files = {p: hashlib.sha256(contents[p]).digest() if p in contents else b"" for p in paths}
+    texts = [text, *headers.values(), *(contents.get(path, b"") for path in included)]
+    is_repeatable = all(
+        path in contents and os.stat(path).st_ctime_ns < started for path in included
+    ) and not any(re.search(rb"__has_include|__DATE__|__TIME", text) for text in texts)
+    tests = standard in _WITH_FEATURES and any(_FEATURE.encode() in t for t in texts)
+    return Compiled(done.stdout, diagnostics, files if is_repeatable else None, tests)
+
+
+def _write_inputs(scratch: Path, text: bytes, headers: Mapping[str, bytes]) -> Path:
+    # Deep enough that no name can climb out.
+    depth = max((Path(name).parts.count(os.pardir) for name in headers), default=0)
+    folder = scratch.joinpath(*["source"] * (depth + 1))
+    main = folder / _MAIN_FILE
+    while main.name in headers:
+        main = main.with_name(f"_{main.name}")
+    for name, content in {**headers, main.name: text}.items():
+        if os.path.isabs(name):
+            raise Error(f"the header name {name!r} is an absolute path", "use a relative one")
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return main
+
+
+def translate(bitcode: bytes, device: Device) -> bytes:
+    command = [
+        toolchain.require_compiler().translator,
+        f"--spirv-max-version={min(device.spirv_version, '1.4')}",
+        "--preserve-ocl-kernel-arg-type-metadata-through-string",
+    ]
+    if allowed := [f"+{v}" for name, v in _SPIRV_EXTENSIONS.items() if name in device.extensions]:
+        command.append(f"--spirv-ext={','.join(allowed)}")
+    return tools.run([*command, "-", "-o", "-"], bitcode)[0]
