@@ -1,0 +1,217 @@
+"""Patching a module. Positions are always those of the original, until `finish` splices."""
+
+from array import array
+from collections.abc import Iterable, Sequence
+from operator import itemgetter
+
+from globargs.errors import Error
+from globargs.spirv import op
+from globargs.spirv.enums import Capability, Decoration, Linkage, Space
+from globargs.spirv.module import HEADER_WORDS, Index, to_bytes
+from globargs.tables import encode_name
+
+_MAX_WORDS = 0xFFFF
+_INTEGER_CAPABILITIES = {8: Capability.INT8, 64: Capability.INT64}
+_SHARED_TYPES = (op.TypeVoid, op.TypeBool, op.TypeInt, op.TypeFunction, *op.POINTER_TYPES)
+# What happens at one position, in order: the instruction before it grows, others are put in, and
+# the one that starts there goes.
+_GROW, _INSERT_FIRST, _INSERT, _REMOVE = range(4)
+
+
+def instruction(opcode: int, *operands: int) -> list[int]:
+    return [_head(opcode, len(operands) + 1), *operands]
+
+
+def string(text: str) -> Sequence[int]:
+    data = encode_name(text) + b"\0"
+    return [int.from_bytes(data[i : i + 4], "little") for i in range(0, len(data), 4)]
+
+
+def _head(opcode: int, length: int) -> int:
+    if length > _MAX_WORDS:
+        raise Error(
+            f"would need an instruction of {length} words, and SPIR-V allows {_MAX_WORDS}",
+            "split the module, or shorten its longest name",
+        )
+    return length << 16 | opcode
+
+
+class Editor:
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self.words = index.words[:]
+        """May be changed in place."""
+        self.forgotten: set[int] = set()
+        """The ids whose names and decorations must go."""
+        self.removed: set[int] = set()
+        """The instructions that go."""
+        self._splices: list[tuple[int, int, Sequence[int]]] = []
+        self._declarations: list[int] = []
+        self._functions: list[int] = []
+        self._additions: dict[int, list[int]] = {}
+        self._shared: dict[tuple[int, ...], int] = {}
+        for at in index.declarations(*_SHARED_TYPES):
+            key = (index.opcode(at), *index.words[at + 2 : index.end(at)])
+            self._shared.setdefault(key, index.words[at + 1])
+        self._capabilities = {index.words[at + 1] for at in index.find(op.Capability)}
+        self._bound = index.bound
+
+    def new_id(self) -> int:
+        self._bound += 1
+        return self._bound - 1
+
+    def new_ids(self, count: int) -> range:
+        self._bound += count
+        return range(self._bound - count, self._bound)
+
+    def insert(self, position: int, words: Sequence[int], *, first: bool = False) -> None:
+        """Puts instructions before the one at `position`: after any others put there, or first."""
+        self._splices.append(
+            (4 * position + (_INSERT_FIRST if first else _INSERT), position, words)
+        )
+
+    def remove(self, at: int) -> None:
+        self.removed.add(at)
+        self._splices.append((4 * at + _REMOVE, self.index.end(at), ()))
+
+    def replace(self, at: int, words: Sequence[int]) -> None:
+        self.insert(at, words)
+        self.remove(at)
+
+    def resize(self, at: int, dropped: int, added: Sequence[int]) -> None:
+        """Changes an instruction's last operands. Allowed once for each instruction."""
+        head = self.words[at]
+        end = at + (head >> 16)
+        self.words[at] = _head(head & 0xFFFF, (head >> 16) - dropped + len(added))
+        self._splices.append((4 * (end - dropped) + _GROW, end, added))
+
+    def add(self, opcode: int, *operands: int) -> None:
+        """Adds a capability, an entry point, a name or a decoration, in its proper section."""
+        self._additions.setdefault(opcode, []).extend(instruction(opcode, *operands))
+
+    def add_function(self, words: Sequence[int]) -> None:
+        self._functions += words
+
+    def require(self, capability: int) -> None:
+        if capability not in self._capabilities:
+            self._capabilities.add(capability)
+            self.add(op.Capability, capability)
+
+    def type(self, opcode: int, *operands: int) -> int:
+        key = (opcode, *operands)
+        if key not in self._shared:
+            self._shared[key] = self.new_id()
+            self._declarations += instruction(opcode, self._shared[key], *operands)
+        return self._shared[key]
+
+    def integer_type(self, bits: int) -> int:
+        if bits in _INTEGER_CAPABILITIES:
+            self.require(_INTEGER_CAPABILITIES[bits])
+        return self.type(op.TypeInt, bits, 0)
+
+    def pointer_type(self, space: int, pointee: int) -> int:
+        """An untyped pointer if `pointee` is 0."""
+        if not pointee:
+            return self.type(op.TypeUntypedPointerKHR, space)
+        return self.type(op.TypePointer, space, pointee)
+
+    def byte_pointer_type(self, space: int = Space.GLOBAL) -> int:
+        return self.pointer_type(space, self.integer_type(8))
+
+    def declare(self, opcode: int, type_id: int, *operands: int) -> int:
+        result = self.new_id()
+        self._declarations += instruction(opcode, type_id, result, *operands)
+        return result
+
+    def integer(self, bits: int, value: int) -> int:
+        key = (op.Constant, bits, value)
+        if key not in self._shared:
+            value &= (1 << bits) - 1
+            literal = (value & 0xFFFFFFFF, value >> 32) if bits > 32 else (value,)
+            self._shared[key] = self.declare(op.Constant, self.integer_type(bits), *literal)
+        return self._shared[key]
+
+    def constant_variable(self, bits: int, values: Sequence[int] | int) -> int:
+        """A new constant-space variable that holds an integer, or an array of them."""
+        type_id = self.integer_type(bits)
+        if isinstance(values, int):
+            initializer = self.integer(bits, values)
+        else:
+            type_id = self.type(op.TypeArray, type_id, self.integer(32, len(values)))
+            ids = {value: self.integer(bits, value) for value in sorted(set(values))}
+            initializer = self.declare(op.ConstantComposite, type_id, *map(ids.__getitem__, values))
+        pointer = self.pointer_type(Space.CONSTANT, type_id)
+        variable = self.declare(op.Variable, pointer, Space.CONSTANT, initializer)
+        self.add(op.Decorate, variable, Decoration.CONSTANT)
+        self.add(op.Decorate, variable, Decoration.ALIGNMENT, bits // 8)
+        return variable
+
+    def export(self, result: int, name: str) -> None:
+        self.require(Capability.LINKAGE)
+        self.add(op.Decorate, result, Decoration.LINKAGE, *string(name), Linkage.EXPORT)
+
+    def finish(self) -> bytes:
+        self._forget()
+        self._place_additions()
+        self.words[3] = self._bound
+        self._splices.sort(key=itemgetter(0))
+        words, result, copied = self.words, array("I"), 0
+        for key, end, added in self._splices:
+            result += words[copied : key // 4]
+            result.extend(added)
+            if end > copied:
+                copied = end
+        result += words[copied:]
+        return to_bytes(result, self.index.big_endian)
+
+    def _forget(self) -> None:
+        index, words, forgotten = self.index, self.words, self.forgotten
+        if not forgotten:
+            return
+        for at in index.find(op.Name, *op.DECORATIONS):
+            if words[at + 1] in forgotten:
+                self.remove(at)
+        for at in index.find(op.GroupDecorate):
+            targets = index.tail(at, 2)
+            if not forgotten.isdisjoint(targets):
+                left = [target for target in targets if target not in forgotten]
+                self.replace(
+                    at, instruction(op.GroupDecorate, words[at + 1], *left) if left else ()
+                )
+
+    def _place_additions(self) -> None:
+        before_names = (*op.HEADINGS, *op.MODES, *op.SOURCES, *op.NAMES)
+        sections = {
+            op.Capability: (op.Capability,),
+            op.EntryPoint: op.HEADINGS,
+            op.Name: before_names,
+            op.Decorate: op.PREAMBLE,
+            op.DecorateId: op.PREAMBLE,
+            op.DecorateString: op.PREAMBLE,
+            op.GroupDecorate: op.PREAMBLE,
+        }
+        for opcode, earlier in sections.items():
+            if opcode in self._additions:
+                self.insert(self._end_of(earlier), self._additions[opcode])
+        self.insert(self.index.code_start, self._declarations)
+        self.insert(len(self.words), self._functions)
+
+    def _end_of(self, opcodes: Iterable[int]) -> int:
+        last = [at for opcode in opcodes for at in self.index.declarations(opcode)[-1:]]
+        return self.index.end(max(last)) if last else HEADER_WORDS
+
+
+class Code:
+    """A run of new instructions inside a function."""
+
+    def __init__(self, editor: Editor) -> None:
+        self.editor = editor
+        self.words: list[int] = []
+
+    def do(self, opcode: int, *operands: int) -> None:
+        self.words += instruction(opcode, *operands)
+
+    def value(self, opcode: int, type_id: int, *operands: int) -> int:
+        result = self.editor.new_id()
+        self.words += instruction(opcode, type_id, result, *operands)
+        return result

@@ -1,0 +1,146 @@
+"""Where addresses leave the code's sight: stored to memory, or turned into integers."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from globargs.spirv import op, operands
+from globargs.spirv.enums import Space
+from globargs.spirv.symbols import Symbols
+
+_VALUE_OFFSETS = {
+    op.Store: 2,
+    op.AtomicStore: 4,
+    op.AtomicExchange: 6,
+    op.AtomicCompareExchange: 7,
+    op.AtomicCompareExchangeWeak: 7,
+}
+_CARRIERS = (
+    *op.POINTER_STEPS,
+    op.Phi,
+    op.Select,
+    op.CompositeConstruct,
+    op.CompositeConstructReplicateEXT,
+    op.CompositeExtract,
+    op.CompositeInsert,
+    op.VectorExtractDynamic,
+    op.VectorInsertDynamic,
+    op.VectorShuffle,
+)
+_NUMERIC = {*range(op.SNegate, op.Select), *range(op.IEqual, op.Not + 1), op.UConvert, op.SConvert}
+_COMPARISONS = range(op.IEqual, op.SLessThanEqual + 1)
+
+
+class Escapes:
+    def __init__(self, symbols: Symbols) -> None:
+        self._symbols = symbols
+        self._index = symbols.index
+
+    def any_pointer(self, *spaces: int) -> bool:
+        """Whether a pointer into one of `spaces` may outlive the function that holds it."""
+        index, words = self._index, self._index.words
+        types = self._types_holding(spaces)
+        skipped = {*_NUMERIC, op.ConstantNull, op.Undef, op.Function}
+        values: set[int] = set()
+        for opcode, positions in index.by_opcode.items() if types else ():
+            if operands.result_offset(opcode) == 2 and opcode not in skipped:
+                values.update([words[at + 2] for at in positions if words[at + 1] in types])
+        if not values:
+            return False
+        if any(value in values for _, value in self._made_integers):
+            return True
+        return any(
+            value in values and home not in self._pointer_variables
+            for _, home, value in self._stores()
+        )
+
+    def address_takers(self) -> dict[int, int]:
+        """By variable, the first function that stores its address or makes it an integer."""
+        symbols, index, words = self._symbols, self._index, self._index.words
+        carriers = {words[at + 2]: at for at in index.code(*_CARRIERS)}
+        sinks = [(at, value) for at, _, value in self._stores()] + self._made_integers
+        for function, uses in symbols.uses.items():
+            for constant in symbols.named_by(words[use.position] for use in uses):
+                if constant in self._constant_integers:
+                    sinks.append((symbols.bodies[function].at, constant))
+        takers = {}
+        seen = set()
+        for at, value in sorted(sink for sink in sinks if sink[0] >= index.code_start):
+            pending = [value]
+            while pending:
+                if (value := pending.pop()) in seen:
+                    continue
+                seen.add(value)
+                if value in symbols.variables:
+                    takers[value] = symbols.body_at(at).id
+                elif value in symbols.expressions:
+                    pending += symbols.expressions[value]
+                elif value in carriers:
+                    pending += symbols.inputs(carriers[value])
+        return takers
+
+    def _types_holding(self, spaces: tuple[int, ...]) -> set[int]:
+        types = self._symbols.types
+        found = {type_id for type_id, (space, _) in types.pointers.items() if space in spaces}
+        for at in self._index.find(op.TypeStruct, op.TypeArray, op.TypeVector):
+            if not found.isdisjoint(types.members(at)):
+                found.add(self._index.words[at + 1])
+        return found
+
+    def _stores(self) -> Iterator[tuple[int, int, int]]:
+        """(instruction, where it stores, what it stores)."""
+        index, words = self._index, self._index.words
+        for opcode, offset in _VALUE_OFFSETS.items():
+            home = 1 + operands.result_offset(opcode)
+            for at in index.code(opcode):
+                yield at, words[at + home], words[at + offset]
+        for at in index.code(*op.VARIABLES):
+            if words[at] >> 16 > (4 if index.opcode(at) == op.Variable else 5):
+                yield at, words[at + 2], words[index.end(at) - 1]
+
+    @cached_property
+    def _pointer_variables(self) -> set[int]:
+        """Local variables of pointer type, and casts of them to other pointer types."""
+        index, words, types = self._index, self._index.words, self._symbols.types
+        found = set()
+        for at in index.code(*op.VARIABLES):
+            untyped = index.opcode(at) == op.UntypedVariableKHR and words[at] >> 16 > 4
+            held = words[at + 4] if untyped else types.pointee(words[at + 1])
+            if words[at + 3] == Space.FUNCTION and held in types.pointers:
+                found.add(words[at + 2])
+        for at in index.code(op.Bitcast, op.PtrCastToGeneric) if found else ():
+            if words[at + 3] in found:
+                found.add(words[at + 2])
+        return found
+
+    @cached_property
+    def _constant_integers(self) -> dict[int, tuple[int, int]]:
+        words, pointers = self._index.words, self._symbols.types.pointers
+        return {
+            words[at + 2]: (at, words[at + 4])
+            for at in self._index.declarations(op.SpecConstantOp)
+            if words[at + 3] in (op.ConvertPtrToU, op.Bitcast) and words[at + 1] not in pointers
+        }
+
+    @cached_property
+    def _made_integers(self) -> list[tuple[int, int]]:
+        """(instruction, operand) of each conversion that may turn a pointer into a number."""
+        index, words, pointers = self._index, self._index.words, self._symbols.types.pointers
+        conversions = {words[at + 2]: at for at in index.code(op.ConvertPtrToU)}
+        # Comparing pointers takes no address, but SPIR-V orders them only as integers.
+        compared = (
+            {words[at + i] for at in index.code(*_COMPARISONS) for i in (3, 4)}
+            if conversions
+            else set()
+        )
+        by_function = defaultdict(set)
+        for result in compared & conversions.keys():
+            by_function[self._symbols.body_at(conversions[result])].add(result)
+        for body, results in by_function.items():
+            mentions = index.mentions(results, body.at, body.end)
+            kept = {words[p] for at, p, _ in mentions if index.opcode(at) not in _COMPARISONS}
+            for result in results - kept:
+                del conversions[result]
+        casts = [at for at in index.code(op.Bitcast) if words[at + 1] not in pointers]
+        found = [(at, words[at + 3]) for at in (*conversions.values(), *casts)]
+        return found + list(self._constant_integers.values())

@@ -1,0 +1,254 @@
+"""An index over a module's words. An instruction is known by its position, called `at`.
+
+One loop finds every instruction and files it under its opcode. All later work visits only the
+opcodes it cares about, so most instructions are never looked at again.
+"""
+
+import sys
+from array import array
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain
+
+from globargs.errors import Error
+from globargs.spirv import op, operands
+from globargs.spirv.enums import Decoration
+from globargs.tables import decode_name
+
+MAX_BYTES = 1 << 30
+MAX_BOUND = 1 << 26
+HEADER_WORDS = 5
+
+_MAGIC = 0x07230203
+_NEWEST_VERSION = 0x10600
+_DEBUG_SETS = ("OpenCL.DebugInfo.", "DebugInfo", "SPIRV.debug", "NonSemantic.Shader.DebugInfo.")
+_NONZERO = bytes([0] + [1] * 255)
+
+
+def malformed(what: str, at: int | None = None) -> Error:
+    place = "" if at is None else f" at byte {4 * at}"
+    return Error(
+        f"is not well-formed SPIR-V: {what}{place}", "rebuild it, or check it with spirv-val"
+    )
+
+
+def is_big_endian(data: bytes) -> bool:
+    return data.startswith(_MAGIC.to_bytes(4, "big"))
+
+
+def to_bytes(words: "array[int]", big_endian: bool) -> bytes:
+    if big_endian != (sys.byteorder == "big"):
+        words = words[:]
+        words.byteswap()
+    return words.tobytes()
+
+
+class Index:
+    def __init__(self, data: bytes) -> None:
+        if len(data) > MAX_BYTES:
+            raise Error(f"is larger than {MAX_BYTES >> 20} MiB", "split it into smaller modules")
+        if len(data) % 4 or len(data) < 4 * HEADER_WORDS:
+            raise malformed("it is cut short", len(data) // 4)
+        self.big_endian = is_big_endian(data)
+        self.words = array("I", data)
+        if self.big_endian != (sys.byteorder == "big"):
+            self.words.byteswap()
+        self.data = to_bytes(self.words, False) if self.big_endian else data
+        """Always little-endian."""
+        magic, self.version, self.generator, self.bound = self.words[:4]
+        if magic != _MAGIC:
+            raise malformed("it does not start with the magic number")
+        if not 0x10000 <= self.version <= _NEWEST_VERSION:
+            version = f"{self.version >> 16}.{self.version >> 8 & 255}"
+            raise Error(f"is SPIR-V {version}", "give globargs SPIR-V 1.0 to 1.6")
+        if self.bound > MAX_BOUND:
+            raise Error(f"has an id bound above {MAX_BOUND}", "run spirv-opt --compact-ids on it")
+        self.starts: list[int] = []
+        self.by_opcode: dict[int, list[int]] = {}
+        self._find_instructions()
+        self.code_start = next(iter(self.find(op.Function)), len(self.words))
+        self._decorations: dict[int, dict[int, int]] = {}
+        self.extended_sets = {
+            self.words[at + 1]: self.string(at, 2) for at in self.find(op.ExtInstImport)
+        }
+        self.debug_sets = {s for s, n in self.extended_sets.items() if n.startswith(_DEBUG_SETS)}
+        if len(self.find(op.MemoryModel)) != 1:
+            raise malformed("it needs exactly one OpMemoryModel")
+
+    def _find_instructions(self) -> None:
+        words, record = self.words, self.starts.append
+        by_head: defaultdict[int, list[int]] = defaultdict(list)
+        at, end = HEADER_WORDS, len(words)
+        while at < end and (head := words[at]) > 0xFFFF:
+            record(at)
+            by_head[head].append(at)
+            at += head >> 16
+        if at < end:
+            raise malformed("an instruction has no length", at)
+        if at > end:
+            raise malformed("it is cut short in the instruction", self.starts[-1])
+        for head, positions in by_head.items():
+            if head >> 16 < operands.shortest(head & 0xFFFF):
+                raise malformed("operands are missing from the instruction", positions[0])
+            self.by_opcode.setdefault(head & 0xFFFF, []).extend(positions)
+        for positions in self.by_opcode.values():
+            positions.sort()
+
+    def find(self, *opcodes: int) -> list[int]:
+        """The instructions with these opcodes, in order."""
+        found = [self.by_opcode[opcode] for opcode in opcodes if opcode in self.by_opcode]
+        return found[0] if len(found) == 1 else sorted(chain(*found))
+
+    def declarations(self, *opcodes: int) -> list[int]:
+        """Like `find`, before the first function."""
+        found = self.find(*opcodes)
+        return found[: bisect_left(found, self.code_start)]
+
+    def code(self, *opcodes: int) -> list[int]:
+        """Like `find`, from the first function on."""
+        found = self.find(*opcodes)
+        return found[bisect_left(found, self.code_start) :]
+
+    def opcode(self, at: int) -> int:
+        return self.words[at] & 0xFFFF if at < len(self.words) else -1
+
+    def end(self, at: int) -> int:
+        return at + (self.words[at] >> 16)
+
+    def holder(self, position: int) -> int:
+        """The instruction that a word belongs to."""
+        return self.starts[bisect_right(self.starts, position) - 1]
+
+    def pieces(self, at: int) -> Iterator[int]:
+        """An instruction, and those that continue its list of operands."""
+        yield at
+        while self.opcode(at := self.end(at)) in op.CONTINUATIONS:
+            yield at
+
+    def tail(self, at: int, offset: int) -> "array[int]":
+        """The operands from `offset` on, with those of any continuations."""
+        first, *others = self.pieces(at)
+        found = self.words[first + offset : self.end(first)]
+        for piece in others:
+            found += self.words[piece + 1 : self.end(piece)]
+        return found
+
+    def string(self, at: int, offset: int) -> str:
+        return decode_name(self.data[4 * (at + offset) : self._terminator(at, offset)])
+
+    def after_string(self, at: int, offset: int) -> int:
+        return self._terminator(at, offset) // 4 + 1
+
+    def _terminator(self, at: int, offset: int) -> int:
+        found = self.data.find(0, 4 * (at + offset), 4 * self.end(at))
+        if found < 0:
+            raise malformed("a string does not end in the instruction", at)
+        return found
+
+    def is_debug(self, at: int) -> bool:
+        return self.words[at] & 0xFFFF in op.EXTENDED and self.words[at + 3] in self.debug_sets
+
+    def is_remark(self, at: int) -> bool:
+        """Whether it only describes the module, so that what it names is not thereby used."""
+        if self.words[at] & 0xFFFF not in op.EXTENDED:
+            return False
+        name = self.extended_sets.get(self.words[at + 3], "")
+        return self.is_debug(at) or (at < self.code_start and name.startswith("NonSemantic."))
+
+    def id_offsets(self, at: int) -> Sequence[int] | None:
+        """Which operands are ids, other than the result and its type. None if that is unknown."""
+        return operands.id_offsets(self.words, at, self.extended_sets)
+
+    @cached_property
+    def declared(self) -> dict[int, int]:
+        """Where each type, constant and variable is defined."""
+        found: dict[int, int] = {}
+        count = 0
+        for opcode in self.by_opcode:
+            if offset := operands.result_offset(opcode):
+                positions = [a for a in self.declarations(opcode) if self.words[a] >> 16 > offset]
+                found.update({self.words[at + offset]: at for at in positions})
+                count += len(positions)
+        if len(found) != count:
+            raise malformed("an id is defined twice")
+        if found and not 0 < min(found) <= max(found) < self.bound:
+            raise malformed("an id is outside the bound in the header")
+        return found
+
+    def definition(self, result: int) -> int:
+        try:
+            return self.declared[result]
+        except KeyError:
+            raise malformed(f"%{result} is used but not defined") from None
+
+    @cached_property
+    def names(self) -> dict[int, int]:
+        """The OpName of each id that has one."""
+        return {self.words[at + 1]: at for at in self.find(op.Name)}
+
+    def decorated(self, decoration: int) -> dict[int, int]:
+        """By target, the instruction that gives it this decoration, directly or through a group."""
+        if decoration not in self._decorations:
+            words = self.words
+            found = {words[at + 1]: at for at in self._by_decoration.get(decoration, ())}
+            for at in self.find(op.GroupDecorate):
+                if words[at + 1] in found:
+                    found.update(dict.fromkeys(words[at + 2 : self.end(at)], found[words[at + 1]]))
+            self._decorations[decoration] = found
+        return self._decorations[decoration]
+
+    @cached_property
+    def _by_decoration(self) -> dict[int, list[int]]:
+        found = defaultdict(list)
+        for at in self.find(op.Decorate, op.DecorateId):
+            found[self.words[at + 2]].append(at)
+        return found
+
+    def linkage(self, target: int) -> tuple[str, int] | None:
+        at = self.decorated(Decoration.LINKAGE).get(target)
+        return None if at is None else (self.string(at, 3), self.words[self.end(at) - 1])
+
+    def symbol(self, target: int) -> str:
+        """The name that a linker or else a person would know it by. May be empty."""
+        if (linkage := self.linkage(target)) and linkage[0]:
+            return linkage[0]
+        return self.string(self.names[target], 2) if target in self.names else ""
+
+    def mentions(
+        self, ids: Collection[int], start: int, end: int
+    ) -> Iterator[tuple[int, int, bool]]:
+        """(instruction, position, certain) for each operand in a range that names one of `ids`.
+
+        It is uncertain when the instruction is unknown, so that the word may be a literal.
+        """
+        starts = self.starts
+        for position in self._occurrences(ids, start, end):
+            at = starts[bisect_right(starts, position) - 1]
+            if position != at:
+                offsets = operands.id_offsets(self.words, at, self.extended_sets)
+                if offsets is None or position - at in offsets:
+                    yield at, position, offsets is not None
+
+    def _occurrences(self, ids: Collection[int], start: int, end: int) -> Iterable[int]:
+        """The words equal to one of `ids`, found without a Python step for every word.
+
+        Ids fall into eight classes. A byte of a word is translated to the classes that have an id
+        with that byte in that place, and only a word whose bytes share a class is looked at.
+        """
+        if not ids or start >= end:
+            return
+        shared = -1
+        for place in range(3):
+            classes = bytearray(256)
+            for value in ids:
+                classes[value >> 8 * place & 255] |= 1 << (value >> 8 & 7)
+            plane = self.data[4 * start + place : 4 * end : 4]
+            shared &= int.from_bytes(plane.translate(classes), "little")
+        find = shared.to_bytes(end - start, "little").translate(_NONZERO).find
+        words, offset = self.words, find(1)
+        while offset >= 0:
+            if words[start + offset] in ids:
+                yield start + offset
+            offset = find(1, offset + 1)
