@@ -21,6 +21,8 @@ _OPTIONS = {
 }
 _LOWERED_AT_LOAD = {"further", "runtime", *LAYER_HOSTS}
 _NEEDS_LOWERING = r"no program-scope globals.*'.+'"
+# What llvm-spirv-15 does to optimised code, with or without globals.
+_TRANSLATOR_15_FAULTS = "SignedWrap multiple times|before its dominator|ID .* has not been defined"
 
 
 class Fault(Exception):
@@ -130,6 +132,8 @@ class _Preparation:
             tools.spirv_val(module)
         except tools.ToolError as error:
             known = self._program.rule("invalid", tags)
+            if known is None and "llvm15" in tags and tags & {"O2", "opt"}:
+                known = _TRANSLATOR_15_FAULTS
             if known is None or not re.search(known, str(error)):
                 raise
 

@@ -1,4 +1,7 @@
 // Addresses of globals that meet in switches, loops and selections.
+// llvm-spirv repeats a predecessor in a phi just as LLVM does, which SPIR-V forbids.
+//! invalid [O2] OpPhi's number of incoming blocks
+//! kept [O0] left right
 //! launch pick(0)
 //! launch pick(2)
 //! launch pick(5)

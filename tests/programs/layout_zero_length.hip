@@ -1,4 +1,5 @@
 // Variables that take no room.
+//! excluded [llvm15] with typed pointers the array's type outlives it, and SPIR-V cannot write it
 //! excluded [spirv] SPIR-V has no array of length 0
 //! launch show(0)
 //! launch show(1)

@@ -1,4 +1,5 @@
 // Three variables whose initialisers form a ring.
+//! refused [llvm default|further] cannot be translated.*--all
 //! excluded [spirv] llvm-spirv crashes on a cycle of initialisers
 //! kept a b c
 //! launch walk(7)

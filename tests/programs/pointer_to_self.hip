@@ -1,4 +1,5 @@
 // A variable that holds addresses of itself.
+//! refused [llvm default|further] cannot be translated.*--all
 //! excluded [spirv] llvm-spirv crashes on a cycle of initialisers
 //! kept buffer
 //! launch push(7)

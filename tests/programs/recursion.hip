@@ -1,5 +1,6 @@
 // Recursion can be lowered, but OpenCL forbids it and drivers crash on it.
 //! refused 'fibonacci.*' is recursive
+//! launch walk(6)
 __device__ int visits;
 
 NOINLINE __device__ int fibonacci(int n) {

@@ -1,4 +1,5 @@
 // A function that uses a global and is called through a pointer.
+//! refused [llvm default|further] cannot be translated
 //! translate --spirv-ext=+SPV_INTEL_function_pointers
 //! kept count
 //! refused 'count'.*address

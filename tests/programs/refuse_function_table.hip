@@ -1,4 +1,5 @@
 // An initialiser that holds the addresses of functions.
+//! refused [llvm default|further] cannot be translated
 //! translate --spirv-ext=+SPV_INTEL_function_pointers
 //! kept operations
 //! refused 'operations'.*function

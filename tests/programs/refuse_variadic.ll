@@ -1,4 +1,5 @@
 ; A variadic function has no place for trailing parameters.
+;! refused [llvm22 default|further] cannot be translated
 ;! excluded [spirv] SPIR-V has no variadic function
 ;! kept count
 ;! refused 'count'.*variadic

@@ -1,4 +1,6 @@
 // Whole-struct copies and clears, to and from globals and through by-value calls.
+// For the clear, llvm-spirv makes a constant of its own and leaves it out of the interface.
+//! invalid [llvm15|llvm19] is not listed as an interface\s+.*UniformConstant
 //! launch rotate(4)
 //! launch rotate(9)
 //! read current
