@@ -3,6 +3,7 @@
 import threading
 import weakref
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import pyopencl as cl
@@ -20,15 +21,48 @@ from globargs.runtime.storage import Storage
 BuildOptions = str | Sequence[str] | None
 
 
-class Instance:
+class Build:
+    """One driver program for all the devices that load the same module."""
+
     def __init__(
         self,
         context: cl.Context,
-        device: cl.Device,
+        devices: Sequence[cl.Device],
         loadable: Loadable,
-        kind: MemoryKind,
         options: BuildOptions,
     ) -> None:
+        self.context = context
+        self.loadable = loadable
+        self._devices = devices
+        self._options = options
+
+    @cached_property
+    def program(self) -> cl.Program:
+        module = self.loadable.module
+        if helpers := scoped.helper_kernels(self.loadable.kept):
+            module = module.with_kernels(helpers)
+        try:
+            program = cl.Program(self.context, module.to_bytes())
+            program.build(self._options, self._devices)
+        except cl.Error as error:
+            raise self._failure(str(error)) from None
+        return program
+
+    def _failure(self, said: str) -> Error:
+        # pyopencl repeats the status, then quotes each device's log and the options.
+        status, *lines = filter(None, map(str.strip, said.splitlines()))
+        log = [line for line in lines if not line.startswith(("Build on <", "(options:"))]
+        device = self._devices[0]
+        why = names.printable(" ".join(log) or status.partition(" - ")[0])
+        return Error(
+            f"the driver of {device.name} could not build the module: {why}",
+            "RUSTICL_DEBUG=program may say more" if device.platform.name == "rusticl" else "",
+        )
+
+
+class Instance:
+    def __init__(self, build: Build, device: cl.Device, kind: MemoryKind) -> None:
+        context, loadable = build.context, build.loadable
         self.device = device
         self.manifest = loadable.manifest
         self.arguments = loadable.arguments
@@ -45,7 +79,7 @@ class Instance:
         # The device fills the storage while the driver compiles.
         queue = cl.CommandQueue(context, device)
         initialised = self.order.access(queue, None, self.storage.initialisation())
-        self.program = _build(context, device, loadable, options)
+        self.program = build.program
         self._scoped = scoped.Scoped(self.program, queue, self.kept)
         wait(initialised, "initialise the globals")
 
@@ -96,20 +130,3 @@ def wait(event: cl.Event, action: str) -> None:
         cl.wait_for_events([event])
     except cl.Error as error:
         raise Error(f"the driver could not {action} ({error})") from None
-
-
-def _build(
-    context: cl.Context, device: cl.Device, loadable: Loadable, options: BuildOptions
-) -> cl.Program:
-    module = loadable.module
-    if helpers := scoped.helper_kernels(loadable.kept):
-        module = module.with_kernels(helpers)
-    try:
-        program: cl.Program = cl.Program(context, module.to_bytes()).build(options, [device])
-    except cl.Error as error:
-        said = " ".join(str(error).split())
-        raise Error(
-            f"the driver of {device.name} could not build the module: {names.printable(said)}",
-            "RUSTICL_DEBUG=program shows why" if device.platform.name == "rusticl" else "",
-        ) from error
-    return program

@@ -224,8 +224,8 @@ def _converter(dtype: Any) -> Callable[[Any], Any] | None:
         scalar = numpy.dtype(dtype)
     except TypeError:
         raise BadType(f"{dtype!r} is not a numpy dtype") from None
-    if scalar.kind in "iu":
-        # numpy would cut 1.5 down to 1, and older versions wrap what is out of range.
+    if scalar.char in "bBhHiIlLqQefd":
+        # numpy would cut 1.5 down to 1, and take None for NaN.
         pack = struct.Struct(scalar.char).pack
         return lambda value: numpy.void(pack(value))
     return None if scalar.kind == "V" else scalar.type

@@ -10,7 +10,7 @@ from globargs import api, loading
 from globargs.errors import Error
 from globargs.runtime.device import MEMORY_KINDS, MemoryKind, capabilities_of, choose_memory
 from globargs.runtime.errors import BadType, BadValue, UnknownAttribute, UnknownName
-from globargs.runtime.instance import BuildOptions, Instance, Instances
+from globargs.runtime.instance import Build, BuildOptions, Instance, Instances
 from globargs.runtime.kernel import Kernel
 from globargs.runtime.lookup import Symbols
 from globargs.runtime.snapshot import RecordingKernel
@@ -65,14 +65,14 @@ class Program:
         chosen = list(dict.fromkeys(devices or self._context.devices))
         if not set(chosen) <= set(self._context.devices):
             raise BadValue("`devices` has one that is not in the program's context")
-        prepared: dict[loading.Capabilities, loading.Loadable] = {}
-        built = []
+        kinds = {device: choose_memory(device, self._memory) for device in chosen}
+        alike: dict[loading.Capabilities, list[cl.Device]] = {}
         for device in chosen:
-            kind = choose_memory(device, self._memory)
-            capabilities = capabilities_of(device)
-            if capabilities not in prepared:
-                prepared[capabilities] = self._prepare(capabilities)
-            built.append(Instance(self._context, device, prepared[capabilities], kind, options))
+            alike.setdefault(capabilities_of(device), []).append(device)
+        built = []
+        for capabilities, group in alike.items():
+            build = Build(self._context, group, self._prepare(capabilities), options)
+            built += [Instance(build, device, kinds[device]) for device in group]
         instances = Instances(self._context, built)
         self._globals = Globals(instances)
         self._symbols = Symbols("kernel", built[0].parameters)
