@@ -12,7 +12,7 @@ struct dim3 {
     unsigned x, y, z;
 };
 extern "C" int hipLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);
-__device__ unsigned long get_global_id(unsigned);
+__device__ unsigned long __spirv_BuiltInGlobalInvocationId(int);
 
 __constant__ int edges[3];
 __device__ int counts[4];
@@ -24,4 +24,6 @@ __attribute__((noinline)) __device__ void record(int value) {
     __sync_fetch_and_add(&counts[bin], 1);
 }
 
-extern "C" __global__ void histogram(const int *values) { record(values[get_global_id(0)]); }
+extern "C" __global__ void histogram(const int *values) {
+    record(values[__spirv_BuiltInGlobalInvocationId(0)]);
+}

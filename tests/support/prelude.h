@@ -17,10 +17,13 @@ struct dim3 {
 extern "C" int hipLaunchKernel(const void *, dim3, dim3, void **, size_t, void *);
 extern "C" __device__ int printf(const char *, ...);
 
-// OpenCL's built-in functions, which the translator knows by their mangled names.
-__device__ size_t get_global_id(unsigned);
-__device__ size_t get_local_id(unsigned);
-__device__ void barrier(unsigned);
+// Outside OpenCL C, the translator knows built-in functions by these names only.
+__device__ size_t __spirv_BuiltInGlobalInvocationId(int);
+__device__ size_t __spirv_BuiltInLocalInvocationId(int);
+__device__ void __spirv_ControlBarrier(int, int, int);
+#define get_global_id(dimension) __spirv_BuiltInGlobalInvocationId(dimension)
+#define get_local_id(dimension) __spirv_BuiltInLocalInvocationId(dimension)
+#define barrier(flags) __spirv_ControlBarrier(2, 2, 0x10 | (flags) << 8)
 
 template <class T> __device__ inline T atomicAdd(T *address, T value) {
     return __sync_fetch_and_add(address, value);
