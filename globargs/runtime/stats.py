@@ -1,7 +1,9 @@
 """`globargs stats`: what radeonsi's compiler makes of each kernel. See docs/stats.md."""
 
 import json
+import os
 import re
+import subprocess
 import sys
 from typing import Any
 
@@ -14,6 +16,7 @@ from globargs.runtime.lookup import Symbols
 _RADEONSI = loading.Capabilities(
     max_global_size=0, max_arg_bytes=DEFAULT_MAX_ARG_BYTES, pointer_size=8, accepts_debug_info=False
 )
+_SECONDS_EACH = 120
 _ENVIRONMENT = {
     "RUSTICL_ENABLE": "radeonsi",
     # A kernel from the cache has no statistics, and a variant would bring a second set.
@@ -40,11 +43,10 @@ _FIGURES = {
 def measure(data: bytes, gpu: str | None) -> dict[str, Any]:
     """Compiles a module as the runtime would load it, for `gpu` or else for the installed card."""
     if gpu is not None and not re.fullmatch(r"\w+", gpu, re.ASCII):
-        raise stats_child.unknown_gpu(gpu)
+        raise _unknown_gpu(gpu)
     loadable = loading.prepare(data, _RADEONSI)
     kernels = list(Symbols("kernel", loadable.parameters).mangled)
-    request = json.dumps(kernels).encode() + b"\n" + loadable.module.to_bytes()
-    device, logs = _compile(request, gpu)
+    device, logs = _compile(kernels, loadable.module.to_bytes(), gpu)
     return {
         "gpu": gpu or _chip(device),
         "device": device,
@@ -70,20 +72,38 @@ def as_text(result: dict[str, Any]) -> str:
     return f"{names.printable(result['device'])}\n\n{body}"
 
 
-def _compile(request: bytes, gpu: str | None) -> tuple[str, list[str]]:
+def _compile(kernels: list[str], module: bytes, gpu: str | None) -> tuple[str, list[str]]:
     """The device's name, and what the driver said about each kernel."""
-    command = [sys.executable, "-c", _START, gpu or "", *filter(None, sys.path)]
-    environment = _ENVIRONMENT | ({"AMDGPU_GPU_ID": gpu} if gpu else {})
+    seconds = _SECONDS_EACH * (1 + len(kernels))
     try:
-        output, log = tools.run(command, request, environment)
-    except tools.ToolFailure as failure:
-        if gpu and "Failed to find amdgpu GPU" in str(failure):
-            raise stats_child.unknown_gpu(gpu) from None
-        raise Error(f"radeonsi's compiler did not finish: {failure}") from None
-    answer = json.loads(output.splitlines()[-1])
+        done = subprocess.run(
+            [sys.executable, "-c", _START, gpu or "", *filter(None, sys.path)],
+            input=json.dumps(kernels).encode() + b"\n" + module,
+            capture_output=True,
+            timeout=seconds,
+            env={**os.environ, **_ENVIRONMENT, **({"AMDGPU_GPU_ID": gpu} if gpu else {})},
+        )
+    except subprocess.TimeoutExpired:
+        raise Error(f"radeonsi's compiler did not finish in {seconds} s") from None
+    start, *logs = done.stderr.decode("utf-8", "replace").split(stats_child.SEPARATOR)
+    if done.returncode and logs:
+        raise Error(
+            f"radeonsi's compiler crashed on {names.show(kernels[len(logs) - 1])}",
+            "check the module with spirv-val",
+        )
+    if gpu and "Failed to find amdgpu GPU" in start:
+        raise _unknown_gpu(gpu)
+    if done.returncode:
+        why = tools.summary(start) or f"exit status {done.returncode}"
+        raise Error(f"radeonsi did not start ({why})", "`globargs doctor` lists the devices")
+    answer = json.loads(done.stdout.splitlines()[-1])
     if "error" in answer:
         raise Error(*answer["error"])
-    return answer["device"], log.split(stats_child.SEPARATOR)[1:]
+    return answer["device"], logs
+
+
+def _unknown_gpu(gpu: str) -> Error:
+    return Error(f"Mesa's shim has no GPU named {gpu!r}", "try navi21, navi31, gfx1201 or vega20")
 
 
 def _figures(kernel: str, log: str) -> dict[str, int]:

@@ -28,10 +28,6 @@ _OP_ENTRY_POINT, _OP_FUNCTION = 15, 54
 _OP_EXECUTION_MODES = (16, 331)
 
 
-def unknown_gpu(gpu: str) -> Error:
-    return Error(f"Mesa's shim has no GPU named {gpu!r}", "try navi21, navi31, gfx1201 or vega20")
-
-
 def main() -> None:
     try:
         answer: dict[str, object] = {"device": _compile_each(sys.argv[1])}
