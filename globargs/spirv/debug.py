@@ -22,7 +22,7 @@ def strip(index: Index) -> bytes:
     for at in index.find(op.Line, op.NoLine, op.SourceContinued):
         editor.remove(at)
     for at in index.find(op.Source):
-        editor.resize(at, (words[at] >> 16) - 3, ())
+        editor.resize(at, (words[at] >> 16) - 3, [])
     needed: set[int] = set()
     for at in index.find(*op.EXTENDED):
         if index.is_debug(at):

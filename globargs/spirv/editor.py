@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from operator import itemgetter
 
 from globargs.errors import Error
@@ -45,7 +46,7 @@ class Editor:
         """The ids whose names and decorations must go."""
         self.removed: set[int] = set()
         """The instructions that go."""
-        self._splices: list[tuple[int, int, Sequence[int]]] = []
+        self._splices: list[tuple[int, int, list[int]]] = []
         self._declarations: list[int] = []
         self._functions: list[int] = []
         self._additions: dict[int, list[int]] = {}
@@ -64,7 +65,7 @@ class Editor:
         self._bound += count
         return range(self._bound - count, self._bound)
 
-    def insert(self, position: int, words: Sequence[int], *, first: bool = False) -> None:
+    def insert(self, position: int, words: list[int], *, first: bool = False) -> None:
         """Puts instructions before the one at `position`: after any others put there, or first."""
         self._splices.append(
             (4 * position + (_INSERT_FIRST if first else _INSERT), position, words)
@@ -72,13 +73,13 @@ class Editor:
 
     def remove(self, at: int) -> None:
         self.removed.add(at)
-        self._splices.append((4 * at + _REMOVE, self.index.end(at), ()))
+        self._splices.append((4 * at + _REMOVE, at + (self.index.words[at] >> 16), []))
 
-    def replace(self, at: int, words: Sequence[int]) -> None:
+    def replace(self, at: int, words: list[int]) -> None:
         self.insert(at, words)
         self.remove(at)
 
-    def resize(self, at: int, dropped: int, added: Sequence[int]) -> None:
+    def resize(self, at: int, dropped: int, added: list[int]) -> None:
         """Changes an instruction's last operands. Allowed once for each instruction."""
         head = self.words[at]
         end = at + (head >> 16)
@@ -115,8 +116,10 @@ class Editor:
             return self.type(op.TypeUntypedPointerKHR, space)
         return self.type(op.TypePointer, space, pointee)
 
-    def byte_pointer_type(self, space: int = Space.GLOBAL) -> int:
-        return self.pointer_type(space, self.integer_type(8))
+    @cached_property
+    def byte_pointer(self) -> int:
+        """The type of an added parameter."""
+        return self.pointer_type(Space.GLOBAL, self.integer_type(8))
 
     def declare(self, opcode: int, type_id: int, *operands: int) -> int:
         result = self.new_id()
@@ -158,7 +161,8 @@ class Editor:
         words, result, copied = self.words, array("I"), 0
         for key, end, added in self._splices:
             result += words[copied : key // 4]
-            result.extend(added)
+            if added:
+                result.fromlist(added)
             if end > copied:
                 copied = end
         result += words[copied:]
@@ -176,7 +180,7 @@ class Editor:
             if not forgotten.isdisjoint(targets):
                 left = [target for target in targets if target not in forgotten]
                 self.replace(
-                    at, instruction(op.GroupDecorate, words[at + 1], *left) if left else ()
+                    at, instruction(op.GroupDecorate, words[at + 1], *left) if left else []
                 )
 
     def _place_additions(self) -> None:
@@ -213,5 +217,5 @@ class Code:
 
     def value(self, opcode: int, type_id: int, *operands: int) -> int:
         result = self.editor.new_id()
-        self.words += instruction(opcode, type_id, result, *operands)
+        self.words += (_head(opcode, len(operands) + 3), type_id, result, *operands)
         return result

@@ -1,8 +1,8 @@
 """Where addresses leave the code's sight: stored to memory, or turned into integers."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
+from itertools import groupby
 
 from globargs.spirv import op, operands
 from globargs.spirv.enums import Space
@@ -27,7 +27,7 @@ _CARRIERS = (
     op.VectorInsertDynamic,
     op.VectorShuffle,
 )
-_NUMERIC = {*range(op.SNegate, op.Select), *range(op.IEqual, op.Not + 1), op.UConvert, op.SConvert}
+# Comparing pointers takes no address, but SPIR-V can order them only as integers.
 _COMPARISONS = range(op.IEqual, op.SLessThanEqual + 1)
 
 
@@ -40,14 +40,17 @@ class Escapes:
         """Whether a pointer into one of `spaces` may outlive the function that holds it."""
         index, words = self._index, self._index.words
         types = self._types_holding(spaces)
-        skipped = {*_NUMERIC, op.ConstantNull, op.Undef, op.Function}
+        skipped = {*op.NUMERIC, op.ConstantNull, op.Undef, op.Function}
         values: set[int] = set()
         for opcode, positions in index.by_opcode.items() if types else ():
             if operands.result_offset(opcode) == 2 and opcode not in skipped:
                 values.update([words[at + 2] for at in positions if words[at + 1] in types])
         if not values:
             return False
-        if any(value in values for _, value in self._made_integers):
+        # clang casts a HIP kernel's pointers to generic by way of an integer. What comes back is
+        # among `values` again, unless only one space is asked about.
+        harmless = (*_COMPARISONS, op.ConvertUToPtr) if Space.GENERIC in spaces else _COMPARISONS
+        if any(self._made_integers(values, harmless)):
             return True
         return any(
             value in values and home not in self._pointer_variables
@@ -58,9 +61,10 @@ class Escapes:
         """By variable, the first function that stores its address or makes it an integer."""
         symbols, index, words = self._symbols, self._index, self._index.words
         carriers = {words[at + 2]: at for at in index.code(*_CARRIERS)}
-        sinks = [(at, value) for at, _, value in self._stores()] + self._made_integers
-        for function, uses in symbols.uses.items():
-            for constant in symbols.named_by(words[use.position] for use in uses):
+        sinks = [(at, value) for at, _, value in self._stores()]
+        sinks += self._made_integers({*carriers, *symbols.used}, _COMPARISONS)
+        for function, uses in symbols.uses.items() if self._constant_integers else ():
+            for constant in symbols.named_by(words[position] for _, position, _ in uses):
                 if constant in self._constant_integers:
                     sinks.append((symbols.bodies[function].at, constant))
         takers = {}
@@ -122,25 +126,24 @@ class Escapes:
             if words[at + 3] in (op.ConvertPtrToU, op.Bitcast) and words[at + 1] not in pointers
         }
 
-    @cached_property
-    def _made_integers(self) -> list[tuple[int, int]]:
-        """(instruction, operand) of each conversion that may turn a pointer into a number."""
+    def _made_integers(
+        self, values: Container[int], harmless: Container[int]
+    ) -> Iterator[tuple[int, int]]:
+        """(instruction, operand) where one of `values` may become a number.
+
+        A conversion does not count if only `harmless` opcodes take its result.
+        """
         index, words, pointers = self._index, self._index.words, self._symbols.types.pointers
-        conversions = {words[at + 2]: at for at in index.code(op.ConvertPtrToU)}
-        # Comparing pointers takes no address, but SPIR-V orders them only as integers.
-        compared = (
-            {words[at + i] for at in index.code(*_COMPARISONS) for i in (3, 4)}
-            if conversions
-            else set()
-        )
-        by_function = defaultdict(set)
-        for result in compared & conversions.keys():
-            by_function[self._symbols.body_at(conversions[result])].add(result)
-        for body, results in by_function.items():
-            mentions = index.mentions(results, body.at, body.end)
-            kept = {words[p] for at, p, _ in mentions if index.opcode(at) not in _COMPARISONS}
-            for result in results - kept:
-                del conversions[result]
-        casts = [at for at in index.code(op.Bitcast) if words[at + 1] not in pointers]
-        found = [(at, words[at + 3]) for at in (*conversions.values(), *casts)]
-        return found + list(self._constant_integers.values())
+        found = list(self._constant_integers.values())
+        found += [
+            (at, words[at + 3]) for at in index.code(op.Bitcast) if words[at + 1] not in pointers
+        ]
+        yield from (pair for pair in found if pair[1] in values)
+        conversions = index.code(op.ConvertPtrToU)
+        results = {words[at + 2]: at for at in conversions if words[at + 3] in values}
+        for body, group in groupby(results.values(), self._symbols.body_at):
+            own = {words[at + 2] for at in group}
+            for at, position, _ in index.mentions(own, body.at, body.end):
+                if index.opcode(at) not in harmless and not index.is_debug(at):
+                    conversion = results[words[position]]
+                    yield conversion, words[conversion + 3]

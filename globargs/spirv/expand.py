@@ -29,8 +29,8 @@ class Context(NamedTuple):
     symbols: Symbols
     editor: Editor
     slots: Mapping[str, Slot]
-    converted: Mapping[int, Slot]
-    """By variable."""
+    converted: Mapping[int, tuple[Slot, int, int]]
+    """By variable, its slot, its type and its storage class."""
     expanded: Set[int]
     """The constants that functions must compute for themselves."""
     global_pointers: dict[int, tuple[int, int]]
@@ -59,7 +59,7 @@ class Frame(Code):
 
     def address(self, slot: Slot) -> Pointer:
         editor = self.editor
-        type_id = editor.byte_pointer_type()
+        type_id = editor.byte_pointer
         result = self.argument(slot.argument)
         if slot.offset:
             offset = editor.integer(self._bits, slot.offset)
@@ -93,13 +93,15 @@ class Frame(Code):
         values, context = self._values, self._context
         if root in values:
             return values[root]
+        if root in context.converted:
+            return self._variable(root)
         pending, opened = [root], set()
         while pending:
             result = pending.pop()
             if result in values:
                 continue
             if result in context.converted:
-                values[result] = self._variable(result)
+                self._variable(result)
                 continue
             parts = sorted(self._symbols.expressions[result] - values.keys())
             if missing := [p for p in parts if p in context.converted or p in context.expanded]:
@@ -113,11 +115,16 @@ class Frame(Code):
         return values[root]
 
     def _variable(self, variable: int) -> int:
-        at, space, _, _ = self._symbols.variables[variable]
-        type_id = self._symbols.index.words[at + 1]
-        result = self.convert(self.address(self._context.converted[variable]), type_id)
+        slot, type_id, space = self._context.converted[variable]
+        if space == Space.GLOBAL and not slot.offset and not slot.indirect:
+            result = self.argument(slot.argument)
+            if type_id != self.editor.byte_pointer:
+                result = self.value(op.Bitcast, type_id, result)
+        else:
+            result = self.convert(self.address(slot), type_id)
         if space == Space.GLOBAL:
             self._context.global_pointers[result] = result, type_id
+        self._values[variable] = result
         return result
 
     def _expand(self, constant: int) -> int:

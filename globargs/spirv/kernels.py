@@ -38,9 +38,7 @@ class _Emitter(Code):
     def emit(self, kernel: synthetic.Kernel) -> None:
         editor = self.editor
         void = editor.type(op.TypeVoid)
-        types = [
-            editor.byte_pointer_type() if p == "pointer" else self._long for p in kernel.parameters
-        ]
+        types = [editor.byte_pointer if p == "pointer" else self._long for p in kernel.parameters]
         function = self.value(op.Function, void, 0, editor.type(op.TypeFunction, void, *types))
         parameters = [self.value(op.FunctionParameter, type_id) for type_id in types]
         self._start_block(editor.new_id())

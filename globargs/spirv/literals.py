@@ -90,7 +90,7 @@ def _private_steps(
             value = base(value)
     harmless = {literal.position for literal in literals}
     inside = {steps[step] for step in private}
-    for at, position, _ in list(index.mentions(private, start, end)):
+    for at, position, _ in index.mentions(private, start, end):
         if position not in harmless and at not in inside and not index.is_debug(at):
             value = words[position]
             while private.pop(value, None):

@@ -6,7 +6,7 @@ opcodes it cares about, so most instructions are never looked at again.
 
 import sys
 from array import array
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -26,6 +26,9 @@ _NEWEST_VERSION = 0x10600
 _DEBUG_SETS = ("OpenCL.DebugInfo.", "DebugInfo", "SPIRV.debug", "NonSemantic.Shader.DebugInfo.")
 _NONZERO = bytes([0] + [1] * 255)
 
+Mention = tuple[int, int, bool]
+"""(instruction, position, certain). In an unknown instruction, the word may be a literal."""
+
 
 def malformed(what: str, at: int | None = None) -> Error:
     place = "" if at is None else f" at byte {4 * at}"
@@ -43,6 +46,10 @@ def to_bytes(words: "array[int]", big_endian: bool) -> bytes:
         words = words[:]
         words.byteswap()
     return words.tobytes()
+
+
+def _merged(runs: list[list[int]]) -> list[int]:
+    return runs[0] if len(runs) == 1 else sorted(chain(*runs))
 
 
 class Index:
@@ -65,7 +72,7 @@ class Index:
             raise Error(f"is SPIR-V {version}", "give globargs SPIR-V 1.0 to 1.6")
         if self.bound > MAX_BOUND:
             raise Error(f"has an id bound above {MAX_BOUND}", "run spirv-opt --compact-ids on it")
-        self.starts: list[int] = []
+        self._is_start = bytearray(len(self.words))
         self.by_opcode: dict[int, list[int]] = {}
         self._find_instructions()
         self.code_start = next(iter(self.find(op.Function)), len(self.words))
@@ -78,38 +85,38 @@ class Index:
             raise malformed("it needs exactly one OpMemoryModel")
 
     def _find_instructions(self) -> None:
-        words, record = self.words, self.starts.append
+        words, is_start = self.words, self._is_start
         by_head: defaultdict[int, list[int]] = defaultdict(list)
         at, end = HEADER_WORDS, len(words)
         while at < end and (head := words[at]) > 0xFFFF:
-            record(at)
+            is_start[at] = 1
             by_head[head].append(at)
             at += head >> 16
         if at < end:
             raise malformed("an instruction has no length", at)
         if at > end:
-            raise malformed("it is cut short in the instruction", self.starts[-1])
+            raise malformed("it is cut short in the instruction", self.holder(end))
+        runs = defaultdict(list)
         for head, positions in by_head.items():
             if head >> 16 < operands.shortest(head & 0xFFFF):
                 raise malformed("operands are missing from the instruction", positions[0])
-            self.by_opcode.setdefault(head & 0xFFFF, []).extend(positions)
-        for positions in self.by_opcode.values():
-            positions.sort()
+            runs[head & 0xFFFF].append(positions)
+        self.by_opcode = {opcode: _merged(found) for opcode, found in runs.items()}
 
     def find(self, *opcodes: int) -> list[int]:
         """The instructions with these opcodes, in order."""
-        found = [self.by_opcode[opcode] for opcode in opcodes if opcode in self.by_opcode]
-        return found[0] if len(found) == 1 else sorted(chain(*found))
+        return _merged(self._lists(opcodes))
 
     def declarations(self, *opcodes: int) -> list[int]:
         """Like `find`, before the first function."""
-        found = self.find(*opcodes)
-        return found[: bisect_left(found, self.code_start)]
+        return _merged([f[: bisect_left(f, self.code_start)] for f in self._lists(opcodes)])
 
     def code(self, *opcodes: int) -> list[int]:
         """Like `find`, from the first function on."""
-        found = self.find(*opcodes)
-        return found[bisect_left(found, self.code_start) :]
+        return _merged([f[bisect_left(f, self.code_start) :] for f in self._lists(opcodes)])
+
+    def _lists(self, opcodes: Iterable[int]) -> list[list[int]]:
+        return [self.by_opcode[opcode] for opcode in opcodes if opcode in self.by_opcode]
 
     def opcode(self, at: int) -> int:
         return self.words[at] & 0xFFFF if at < len(self.words) else -1
@@ -119,7 +126,7 @@ class Index:
 
     def holder(self, position: int) -> int:
         """The instruction that a word belongs to."""
-        return self.starts[bisect_right(self.starts, position) - 1]
+        return self._is_start.rfind(1, 0, position + 1)
 
     def pieces(self, at: int) -> Iterator[int]:
         """An instruction, and those that continue its list of operands."""
@@ -216,29 +223,31 @@ class Index:
             return linkage[0]
         return self.string(self.names[target], 2) if target in self.names else ""
 
-    def mentions(
-        self, ids: Collection[int], start: int, end: int
-    ) -> Iterator[tuple[int, int, bool]]:
-        """(instruction, position, certain) for each operand in a range that names one of `ids`.
-
-        It is uncertain when the instruction is unknown, so that the word may be a literal.
-        """
-        starts = self.starts
-        for position in self._occurrences(ids, start, end):
-            at = starts[bisect_right(starts, position) - 1]
-            if position != at:
-                offsets = operands.id_offsets(self.words, at, self.extended_sets)
+    def mentions(self, ids: Collection[int], start: int, end: int) -> list[Mention]:
+        """Each operand in a range of words that names one of `ids`."""
+        found = []
+        words, sets, holder = self.words, self.extended_sets, self._is_start.rfind
+        by_head: dict[int, Sequence[int] | None] = {}
+        candidate = self._candidates(ids, start, end).find
+        offset = -1
+        while (offset := candidate(1, offset + 1)) >= 0:
+            position = start + offset
+            if words[position] in ids and (at := holder(1, 0, position + 1)) != position:
+                if (head := words[at]) not in by_head:
+                    by_head[head] = operands.fixed_id_offsets(head)
+                offsets = by_head[head] or operands.id_offsets(words, at, sets)
                 if offsets is None or position - at in offsets:
-                    yield at, position, offsets is not None
+                    found.append((at, position, offsets is not None))
+        return found
 
-    def _occurrences(self, ids: Collection[int], start: int, end: int) -> Iterable[int]:
-        """The words equal to one of `ids`, found without a Python step for every word.
+    def _candidates(self, ids: Collection[int], start: int, end: int) -> bytes:
+        """A 1 for each word that may be one of `ids`, found without a Python step for every word.
 
-        Ids fall into eight classes. A byte of a word is translated to the classes that have an id
-        with that byte in that place, and only a word whose bytes share a class is looked at.
+        Ids fall into eight classes. Each byte of a word is translated to the classes that have an
+        id with that byte in that place, and a candidate is a word whose bytes share a class.
         """
         if not ids or start >= end:
-            return
+            return b""
         shared = -1
         for place in range(3):
             classes = bytearray(256)
@@ -246,9 +255,4 @@ class Index:
                 classes[value >> 8 * place & 255] |= 1 << (value >> 8 & 7)
             plane = self.data[4 * start + place : 4 * end : 4]
             shared &= int.from_bytes(plane.translate(classes), "little")
-        find = shared.to_bytes(end - start, "little").translate(_NONZERO).find
-        words, offset = self.words, find(1)
-        while offset >= 0:
-            if words[start + offset] in ids:
-                yield start + offset
-            offset = find(1, offset + 1)
+        return shared.to_bytes(end - start, "little").translate(_NONZERO)

@@ -59,6 +59,7 @@ CompositeConstruct = 80
 CompositeExtract = 81
 CompositeInsert = 82
 CopyObject = 83
+ConvertFToU = 109
 UConvert = 113
 SConvert = 114
 ConvertPtrToU = 117
@@ -170,6 +171,10 @@ ELEMENT_CHAINS = (
 )
 """Their first index steps over whole objects, as in C's pointer arithmetic."""
 POINTER_STEPS = (*POINTER_CASTS, *TYPED_CHAINS, *UNTYPED_CHAINS)
+NUMERIC = frozenset(
+    {*range(ConvertFToU, ConvertPtrToU), *range(SNegate, Select), *range(IEqual, Not + 1)}
+)
+"""They neither take nor give a pointer."""
 
 HEADINGS = (Capability, Extension, ExtInstImport, MemoryModel, EntryPoint)
 MODES = (ExecutionMode, ExecutionModeId)

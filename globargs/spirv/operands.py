@@ -34,7 +34,7 @@ def shortest(opcode: int) -> int:
 
 def id_offsets(words: Sequence[int], at: int, sets: Mapping[int, str]) -> Sequence[int] | None:
     head = words[at]
-    if (offsets := _fixed_offsets(head)) is not None:
+    if (offsets := fixed_id_offsets(head)) is not None:
         return offsets
     opcode, length = head & 0xFFFF, head >> 16
     if opcode in op.EXTENDED:
@@ -54,7 +54,7 @@ def id_offsets(words: Sequence[int], at: int, sets: Mapping[int, str]) -> Sequen
 
 
 @lru_cache(4096)
-def _fixed_offsets(head: int) -> Sequence[int] | None:
+def fixed_id_offsets(head: int) -> Sequence[int] | None:
     """The answer for all instructions with this first word, if they share one."""
     opcode = head & 0xFFFF
     if opcode not in _CORE or opcode in op.EXTENDED or opcode == op.SpecConstantOp:

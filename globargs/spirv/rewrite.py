@@ -8,11 +8,11 @@ from globargs.spirv import literals, op, snapshots
 from globargs.spirv.editor import Code, Editor
 from globargs.spirv.enums import Space
 from globargs.spirv.expand import Context, Frame
+from globargs.spirv.module import Mention
 from globargs.spirv.narrow import narrow
 from globargs.spirv.scan import Scanner
 from globargs.spirv.signatures import Signatures
 from globargs.spirv.sweep import mend_remarks, sweep
-from globargs.spirv.symbols import Use
 
 LISTS_EVERY_VARIABLE = 0x10400
 """From this version, an entry point's interface has every variable that it uses."""
@@ -31,7 +31,11 @@ class _Rewriter:
         self._index = symbols.index
         self._editor = Editor(symbols.index)
         names = symbols.names if plan.slots or plan.removed else {}
-        self._converted = {v: plan.slots[name] for v, name in names.items() if name in plan.slots}
+        self._converted = {
+            result: (plan.slots[names[result]], symbols.index.words[at + 1], space)
+            for result, (at, space, _, _) in symbols.variables.items()
+            if names.get(result) in plan.slots
+        }
         self._deleted = {
             *self._converted,
             *(variable for variable, name in names.items() if name in plan.removed),
@@ -69,7 +73,7 @@ class _Rewriter:
                 if text not in copies:
                     copies[text] = editor.constant_variable(8, text)
                 code, zero = Code(editor), editor.integer(32, 0)
-                pointer = editor.byte_pointer_type(Space.CONSTANT)
+                pointer = editor.pointer_type(Space.CONSTANT, editor.integer_type(8))
                 editor.words[position] = code.value(
                     op.InBoundsPtrAccessChain, pointer, copies[text], zero, zero
                 )
@@ -105,24 +109,24 @@ class _Rewriter:
                 frame.place()
 
     def _substitute(
-        self, context: Context, frame: Frame, function: int, uses: Sequence[Use]
+        self, context: Context, frame: Frame, function: int, uses: Sequence[Mention]
     ) -> None:
-        index, editor = self._index, self._editor
+        words, editor = self._index.words, self._editor
         for at, position, certain in uses:
             if at in editor.removed or position in self._copied_operands:
                 continue
-            named = index.words[position]
+            named = words[position]
             if not (certain and (named in context.converted or named in context.expanded)):
                 self._still_used.add(named)
-            elif index.opcode(at) in op.VARIABLES:
+            elif words[at] & 0xFFFF in op.VARIABLES:
                 # An initialiser has to be a constant, and this one no longer is.
-                frame.do(op.Store, index.words[at + 2], frame.local(named))
-                editor.resize(at, 1, ())
+                frame.do(op.Store, words[at + 2], frame.local(named))
+                editor.resize(at, 1, [])
             else:
                 editor.words[position] = frame.local(named)
-        self._still_used |= frame.constants
-        if staying := frame.constants & self._symbols.variables.keys():
-            self._newly_used[function] |= staying
+        if frame.constants:
+            self._still_used |= frame.constants
+            self._newly_used[function] |= frame.constants & self._symbols.variables.keys()
 
     def _update_interfaces(self) -> None:
         index = self._index

@@ -89,6 +89,8 @@ class Scanner:
             align = self._stated_alignment(result) or align
             if functions := named & symbols.function_names.keys():
                 raise Unsupported(reasons.holds_function(symbols.function_names[min(functions)]))
+            if variable.space not in (Space.GLOBAL, Space.CONSTANT):
+                raise Unsupported("a storage class that is neither global nor constant")
             if variable.initializer:
                 image = self._image(variable.initializer, size)
         except Unsupported as problem:
@@ -157,9 +159,7 @@ class Scanner:
 
     @cached_property
     def _used_expressions(self) -> set[int]:
-        symbols, words = self.symbols, self._index.words
-        used = {words[use.position] for uses in symbols.uses.values() for use in uses}
-        return symbols.named_by(used) & symbols.expressions.keys()
+        return self.symbols.named_by(self.symbols.used) & self.symbols.expressions.keys()
 
     @cached_property
     def _unexpandable(self) -> dict[int, Reason]:
@@ -192,7 +192,7 @@ class Scanner:
     def _address_taken_functions(self) -> set[int]:
         symbols, index, words = self.symbols, self._index, self._index.words
         roots = {named for _, named in self._odd_declarations}
-        roots.update(words[use.position] for uses in symbols.uses.values() for use in uses)
+        roots |= symbols.used
         for result, variable in symbols.variables.items():
             if symbols.names[result] not in _USED_LISTS:
                 roots.add(variable.initializer)
@@ -210,27 +210,24 @@ class Scanner:
         symbols, index, words = self.symbols, self._index, self._index.words
         names, variable_names = symbols.function_names, symbols.names
         address_taken = self._address_taken_functions()
-        operands_printed = {literal.position for literal in self.literals.operands}
-        printing_steps = self.literals.steps
+        printing = {literal.position for literal in self.literals.operands}
+        printing.update(at + literals.base_offset(index.opcode(at)) for at in self.literals.steps)
+        linked = index.decorated(Decoration.LINKAGE)
         for result, body in symbols.bodies.items():
-            used = symbols.named_by(
-                words[position]
-                for at, position, _ in symbols.uses.get(result, ())
-                if position not in operands_printed and at not in printing_steps
-            )
-            entries = symbols.entry_points.get(result, ())
-            linkage = index.linkage(result)
+            name = names[result]
+            used = {words[p] for _, p, _ in symbols.uses.get(result, ()) if p not in printing}
+            if not used <= variable_names.keys():
+                used = symbols.named_by(used) & variable_names.keys()
+            entries = symbols.entry_points.get(result)
             yield Function(
-                names[result],
+                name,
                 len(symbols.parameters(body)),
-                frozenset([variable_names[v] for v in used if v in variable_names]),
-                frozenset([names[callee] for callee in symbols.callees[result]]),
-                tuple(index.string(at, 3) for at in entries),
+                frozenset(map(variable_names.__getitem__, used)),
+                frozenset(map(names.__getitem__, symbols.callees[result])),
+                tuple(index.string(at, 3) for at in entries) if entries else (),
                 self._parameters(body) if entries else (),
-                exported=linkage is not None and linkage[1] != Linkage.IMPORT,
-                fixed_signature=reasons.function_pointer(names[result])
-                if result in address_taken
-                else None,
+                result in linked and words[index.end(linked[result]) - 1] != Linkage.IMPORT,
+                reasons.function_pointer(name) if result in address_taken else None,
             )
 
     def _parameters(self, body: Body) -> tuple[Parameter, ...]:

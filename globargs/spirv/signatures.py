@@ -14,6 +14,7 @@ from globargs.spirv.module import malformed
 from globargs.spirv.symbols import Body
 
 _PURE_OR_CONST = 0x4 | 0x8
+_UNREAD = ((38, 5), (38, 7))  # FuncParamAttr NoCapture and NoReadWrite
 _UNCHANGED = Signature(())
 # llvm-spirv can carry what clGetKernelArgInfo reports in strings, with a comma after each entry.
 ARGUMENT_STRINGS = {"kernel_arg_type": "char*,", "kernel_arg_type_qual": ","}
@@ -39,6 +40,7 @@ class Signatures:
         self._changes = changes
         self._called = set[int]().union(*context.symbols.callees.values()) if changes else set()
         self._string = cache(string)
+        self._types: dict[tuple[int, int, int], int] = {}
 
     def change(self, body: Body) -> Frame:
         """Gives a function its new parameters, and passes them on in its calls."""
@@ -65,12 +67,15 @@ class Signatures:
 
     def _change_header(self, body: Body, change: Signature, frame: Frame, ids: range) -> None:
         editor, words = self._editor, self._index.words
-        pointer = editor.byte_pointer_type()
+        pointer = editor.byte_pointer
         parameters = self._symbols.parameters(body)
         own = len(parameters) - len(change.dropped)
-        types = [words[at + 1] for at in parameters[:own]] + [pointer] * len(ids)
+        shape = (words[body.at + 4], own, len(ids))
+        if shape not in self._types:
+            types = [words[at + 1] for at in parameters[:own]] + [pointer] * len(ids)
+            self._types[shape] = editor.type(op.TypeFunction, words[body.at + 1], *types)
         editor.words[body.at + 3] &= ~_PURE_OR_CONST
-        editor.words[body.at + 4] = editor.type(op.TypeFunction, words[body.at + 1], *types)
+        editor.words[body.at + 4] = self._types[shape]
         added = instruction(op.FunctionParameter, pointer, 0) * len(ids)
         added[2::3] = ids
         editor.insert(self._index.end(parameters[-1] if parameters else body.at), added)
@@ -116,13 +121,33 @@ class Signatures:
         own = own[: len(own) - len(change.dropped)]
         parameters = [(index.words[at + 1], index.words[at + 2]) for at in own]
         launch = Launch(frame, parameters, frame.arguments)
+        if records:
+            self._allow_reading([result for _, result in parameters])
         if body.id in self._called:
             launch = self._split(body, launch)
         else:
             self._separate_from_namesake(body, records)
-        for name, result in launch.implicit.items():
-            self._editor.add(op.Name, result, *self._string(name))
+        # A driver may report the names of a kernel's arguments only if all of them have one.
+        if all(result in index.names for _, result in parameters):
+            for name, result in launch.implicit.items():
+                self._editor.add(op.Name, result, *self._string(name))
         return launch
+
+    def _allow_reading(self, parameters: list[int]) -> None:
+        """A snapshot reads and keeps what the kernel itself may have promised not to."""
+        index, editor = self._index, self._editor
+        for parameter in parameters:
+            for at in self._attachments.get(parameter, ()):
+                if index.opcode(at) == op.GroupDecorate:
+                    group = self._attachments.get(index.words[at + 1], ())
+                else:
+                    group = [at]
+                for decoration in group:
+                    if (
+                        tuple(index.tail(decoration, 2)) in _UNREAD
+                        and index.opcode(decoration) == op.Decorate
+                    ):
+                        editor.remove(decoration)
 
     def _separate_from_namesake(self, wrapper: Body, records: bool) -> None:
         """PoCL launches the function that has the entry point's name instead of its wrapper,
@@ -143,7 +168,7 @@ class Signatures:
         head = Code(editor)
         head.do(op.Function, words[body.at + 1], wrapper, 0, words[body.at + 4])
         parameters = [(t, head.value(op.FunctionParameter, t)) for t, _ in inner.parameters]
-        pointer = editor.byte_pointer_type()
+        pointer = editor.byte_pointer
         implicit = {name: head.value(op.FunctionParameter, pointer) for name in inner.implicit}
         head.do(op.Label, editor.new_id())
         tail = Code(editor)
@@ -160,7 +185,7 @@ class Signatures:
             for at in self._attachments.get(old, ()):
                 if index.opcode(at) == op.GroupDecorate:
                     editor.add(op.GroupDecorate, words[at + 1], new)
-                else:
+                elif at not in editor.removed:
                     editor.add(index.opcode(at), new, *index.tail(at, 2))
         return Launch(head, parameters, implicit, tail.words)
 

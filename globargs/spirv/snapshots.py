@@ -8,7 +8,7 @@ from globargs.spirv.signatures import Launch
 
 def record(launch: Launch, snapshot: Snapshot, pointer_bits: int) -> None:
     code, editor = launch.code, launch.code.editor
-    byte_pointer = editor.byte_pointer_type()
+    byte_pointer = editor.byte_pointer
 
     def field(offset: int, type_id: int) -> int:
         step = editor.integer(pointer_bits, offset)

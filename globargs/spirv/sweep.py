@@ -1,6 +1,6 @@
 """Deleting variables, with the constants that only they need and whatever describes them."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Set
 
 from globargs.errors import Error
 from globargs.names import show
@@ -8,29 +8,19 @@ from globargs.spirv import op
 from globargs.spirv.editor import Editor, instruction
 from globargs.spirv.symbols import Symbols
 
-_CONSTANTS = (
-    *op.COMPOSITES,
-    op.SpecConstantOp,
-    op.ConstantFunctionPointerINTEL,
-    op.ConstantNull,
-    op.Undef,
-)
 # Finding out whether a number is used means reading all the code, which a few do not repay.
-_FEWEST_NUMBERS_SWEPT = 512
+_FEWEST_NUMBERS_SWEPT = 4096
 _DEBUG_INFO_NONE = 0
 
 
 def sweep(symbols: Symbols, editor: Editor, variables: Set[int], used: Set[int]) -> None:
     """`used` has the variables and the address expressions that functions still name."""
     index, words = symbols.index, symbols.index.words
+    inputs = symbols.data
     everything = {**symbols.variables, **symbols.tables}
-    initializers = [everything[variable].initializer for variable in variables]
-    inputs, numbers = _made_from(symbols, [*initializers, *symbols.expressions])
-    if len(numbers) < _FEWEST_NUMBERS_SWEPT:
-        numbers = set()
-
-    plain = inputs.keys() - symbols.expressions.keys()
-    live = {*used, *(words[p] for _, p, _ in index.mentions(plain, index.code_start, len(words)))}
+    numbers = _numbers(symbols, [everything[variable].initializer for variable in variables])
+    live = {words[position] for _, position, _ in symbols.mentions}
+    live = live - everything.keys() - symbols.expressions.keys() | used
     if numbers:
         live |= numbers.intersection(memoryview(words)[index.code_start :])
     addresses = {*variables, *symbols.expressions}
@@ -63,21 +53,18 @@ def sweep(symbols: Symbols, editor: Editor, variables: Set[int], used: Set[int])
     editor.forgotten |= dead
 
 
-def _made_from(symbols: Symbols, roots: Iterable[int]) -> tuple[dict[int, set[int]], set[int]]:
-    """The compound constants under `roots`, each with its operands, and the plain numbers."""
-    index = symbols.index
-    inputs: dict[int, set[int]] = {}
-    numbers: set[int] = set()
-    pending = list(roots)
+def _numbers(symbols: Symbols, initializers: list[int]) -> set[int]:
+    """The numbers in these initial values, if there are enough to be worth deleting."""
+    found = set(initializers)
+    pending = list(found & symbols.data.keys())
     while pending:
-        result = pending.pop()
-        opcode = index.opcode(index.declared.get(result, len(index.words)))
-        if opcode == op.Constant:
-            numbers.add(result)
-        elif opcode in _CONSTANTS and result not in inputs:
-            inputs[result] = set(symbols.inputs(index.declared[result]))
-            pending += inputs[result] - numbers
-    return inputs, numbers
+        fresh = symbols.data[pending.pop()] - found
+        found |= fresh
+        pending += fresh & symbols.data.keys()
+    if len(found) < _FEWEST_NUMBERS_SWEPT:
+        return set()
+    words = symbols.index.words
+    return found.intersection([words[at + 2] for at in symbols.index.declarations(op.Constant)])
 
 
 def mend_remarks(editor: Editor, gone: Set[int]) -> None:

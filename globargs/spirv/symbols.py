@@ -13,10 +13,11 @@ from globargs.names import show
 from globargs.spirv import op
 from globargs.spirv.constants import Evaluator
 from globargs.spirv.enums import Decoration, Space
-from globargs.spirv.module import Index, malformed
+from globargs.spirv.module import Index, Mention, malformed
 from globargs.spirv.types import Unsupported
 
 _MAX_TABLE_BYTES = 1 << 24
+_COMPOUND = (*op.COMPOSITES, op.SpecConstantOp, op.ConstantFunctionPointerINTEL)
 
 
 class Variable(NamedTuple):
@@ -38,14 +39,6 @@ class Body(NamedTuple):
     end: int
 
 
-class Use(NamedTuple):
-    """An operand that names a variable, or a constant made from an address."""
-
-    at: int
-    position: int
-    certain: bool
-
-
 class Symbols:
     def __init__(self, index: Index) -> None:
         self.index = index
@@ -60,9 +53,10 @@ class Symbols:
     def _add_variable(self, at: int) -> None:
         index = self.index
         type_id, result, space, *rest = index.words[at + 1 : index.end(at)]
-        if space not in (Space.GLOBAL, Space.CONSTANT):
-            return
         name = index.symbol(result)
+        # For OpenCL C, clang leaves lists such as `llvm.used` in private space.
+        if space not in (Space.GLOBAL, Space.CONSTANT) and not name.startswith("llvm."):
+            return
         if result in index.decorated(Decoration.BUILT_IN) or name.startswith("__spirv_BuiltIn"):
             return
         if self.types.pointers.get(type_id, (None,))[0] != space:
@@ -159,7 +153,7 @@ class Symbols:
         return bodies
 
     def parameters(self, body: Body) -> list[int]:
-        found = self.index.find(op.FunctionParameter)
+        found = self.index.by_opcode.get(op.FunctionParameter, [])
         return found[bisect_left(found, body.at) : bisect_left(found, body.label)]
 
     def body_at(self, position: int) -> Body:
@@ -202,8 +196,7 @@ class Symbols:
     def expressions(self) -> dict[int, set[int]]:
         """Each constant that is or holds an address, with the others and the symbols it names."""
         index, words = self.index, self.index.words
-        opcodes = (*op.COMPOSITES, op.SpecConstantOp, op.ConstantFunctionPointerINTEL)
-        positions = {words[at + 2]: at for at in index.declarations(*opcodes)}
+        positions = {words[at + 2]: at for at in index.declarations(*_COMPOUND)}
         seeds = {*self.variables, *self.tables, *(words[at + 2] for at in index.find(op.Function))}
         pending = list(seeds)
         for at in index.declarations(op.SpecConstantOp):
@@ -239,7 +232,7 @@ class Symbols:
     def named_by(self, ids: Iterable[int]) -> set[int]:
         """`ids`, and the expressions, variables and functions that they are made from."""
         found = set(ids)
-        pending = list(found & self.expressions.keys())
+        pending = [result for result in found if result in self.expressions]
         while pending:
             fresh = self.expressions[pending.pop()] - found
             found |= fresh
@@ -247,17 +240,48 @@ class Symbols:
         return found
 
     @cached_property
-    def uses(self) -> dict[int, list[Use]]:
-        """By function. Debug information is no use."""
-        index = self.index
-        watched = {*self.variables, *self.tables, *self.expressions}
-        found: dict[int, list[Use]] = {}
-        end = 0
-        for use in map(Use._make, index.mentions(watched, index.code_start, len(index.words))):
-            if index.debug_sets and index.is_debug(use.at):
-                continue
-            if use.at >= end:
-                body = self.body_at(use.at)
-                end, uses = body.end, found.setdefault(body.id, [])
-            uses.append(use)
+    def data(self) -> dict[int, set[int]]:
+        """The expressions, and the compound parts of initial values, each with its inputs."""
+        index, found = self.index, {}
+        variables = (*self.variables.values(), *self.tables.values())
+        pending = [*self.expressions, *(variable.initializer for variable in variables)]
+        compound = {index.words[at + 2]: at for at in index.declarations(*_COMPOUND)}
+        for at in index.declarations(op.ConstantNull, op.Undef):
+            if self.types.members(index.definition(index.words[at + 1])):
+                compound[index.words[at + 2]] = at
+        while pending:
+            result = pending.pop()
+            if result in compound and result not in found:
+                found[result] = set(self.inputs(compound[result]))
+                pending += found[result] & compound.keys()
         return found
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        """Where functions name a variable, an expression or part of an initial value."""
+        index = self.index
+        watched = {*self.variables, *self.tables, *self.expressions, *self.data}
+        return index.mentions(watched, index.code_start, len(index.words))
+
+    @cached_property
+    def uses(self) -> dict[int, list[Mention]]:
+        """By function, where it names a variable or an expression, debug information aside."""
+        index, words = self.index, self.index.words
+        addresses = {*self.variables, *self.tables, *self.expressions}
+        found: dict[int, list[Mention]] = {}
+        end = 0
+        for mention in self.mentions:
+            at, position, _ = mention
+            if words[position] not in addresses or (index.debug_sets and index.is_debug(at)):
+                continue
+            if at >= end:
+                body = self.body_at(at)
+                end, uses = body.end, found.setdefault(body.id, [])
+            uses.append(mention)
+        return found
+
+    @cached_property
+    def used(self) -> set[int]:
+        """The variables and expressions that any function names."""
+        words = self.index.words
+        return {words[position] for uses in self.uses.values() for _, position, _ in uses}
