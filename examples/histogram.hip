@@ -21,7 +21,7 @@ __attribute__((noinline)) __device__ void record(int value) {
     int bin = 0;
     while (bin < 3 && value >= edges[bin])
         bin++;
-    __sync_fetch_and_add(&counts[bin], 1);
+    __hip_atomic_fetch_add(&counts[bin], 1, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 
 extern "C" __global__ void histogram(const int *values) {

@@ -21,8 +21,6 @@ _OPTIONS = {
 }
 _LOWERED_AT_LOAD = {"further", "runtime", *LAYER_HOSTS}
 _NEEDS_LOWERING = r"no program-scope globals.*'.+'"
-# What llvm-spirv-15 does to optimised code, with or without globals.
-_TRANSLATOR_15_FAULTS = "SignedWrap multiple times|before its dominator|ID .* has not been defined"
 
 
 class Fault(Exception):
@@ -120,22 +118,12 @@ class _Preparation:
             module = globargs.lower(module, strip_debug=True, keep=_kept(result.report)).module
         kept = _kept(result.report)
         if not kept:
-            self._validate(module, {*build.tags, *column})
+            tools.spirv_val(module)
         # Read from the final module, so these are the tables that a runtime finds.
         kernels = globargs.lower(module).report["kernels"] if column.mode == "all" else ()
         return Product(
             module, kept, {kernel["name"]: kernel["implicit_args"] for kernel in kernels}
         )
-
-    def _validate(self, module, tags):
-        try:
-            tools.spirv_val(module)
-        except tools.ToolError as error:
-            known = self._program.rule("invalid", tags)
-            if known is None and "llvm15" in tags and tags & {"O2", "opt"}:
-                known = _TRANSLATOR_15_FAULTS
-            if known is None or not re.search(known, str(error)):
-                raise
 
     def _check_kept(self, cell, product):
         patterns = (self._program.rule("kept", cell.tags) or "").split()

@@ -20,7 +20,6 @@ _RULES = (
     "refused",
     "excluded",
     "differs",
-    "invalid",
     "only",
     "at_most",
 )

@@ -1,4 +1,5 @@
 // Two names for one variable.
+//! excluded [llvm15 O0 spirv] llvm-spirv-15 aborts on an alias
 //! launch step
 //! launch step
 //! read original

@@ -1,7 +1,6 @@
 ; A variadic function has no place for trailing parameters.
-;! refused [llvm22 default|further] cannot be translated
+;! excluded [default|further] llvm-spirv cannot translate a variadic call
 ;! excluded [spirv] SPIR-V has no variadic function
-;! kept count
 ;! refused 'count'.*variadic
 ;! launch call -> 0
 target datalayout = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024"

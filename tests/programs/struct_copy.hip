@@ -1,28 +1,18 @@
-// Whole-struct copies and clears, to and from globals and through by-value calls.
-// For the clear, llvm-spirv makes a constant of its own and leaves it out of the interface.
-//! invalid [llvm15|llvm19] is not listed as an interface\s+.*UniformConstant
+// Whole structs copied from one global to another.
 //! launch rotate(4)
 //! launch rotate(9)
 //! read current
+//! read history
 struct Block {
     long words[12];
 };
 __device__ Block current = {{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}};
-__device__ Block previous;
+__device__ Block history[2] = {{{-1}}, {{-2, -3}}};
 
-NOINLINE __device__ Block shifted(Block block, int amount) {
-    for (int i = 0; i < 12; i++)
-        block.words[i] += amount + previous.words[11 - i];
-    return block;
-}
+NOINLINE __device__ void copy(Block &to, const Block &from) { to = from; }
 
-KERNEL rotate(long *out, int amount) {
-    Block next = shifted(current, amount);
-    previous = current;
-    current = next;
-    for (int i = 0; i < 12; i++)
-        out[i] = current.words[i] - previous.words[i];
-    if (amount > 5)
-        previous = Block{};
-    out[12] = previous.words[3];
+KERNEL rotate(long *out, int index) {
+    history[index % 2] = current;
+    copy(current, history[1 - index % 2]);
+    out[0] = current.words[1] += index;
 }

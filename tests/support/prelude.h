@@ -26,5 +26,9 @@ __device__ void __spirv_ControlBarrier(int, int, int);
 #define barrier(flags) __spirv_ControlBarrier(2, 2, 0x10 | (flags) << 8)
 
 template <class T> __device__ inline T atomicAdd(T *address, T value) {
+#if __clang_major__ < 19 // The scoped built-in becomes a library call.
     return __sync_fetch_and_add(address, value);
+#else // rusticl has no system scope.
+    return __hip_atomic_fetch_add(address, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+#endif
 }
