@@ -61,7 +61,9 @@ def lower(
         stripped = original.without_debug_info() if strip_debug else original
         module, outcome = lowering.lower(stripped, options, abi)
         outcomes.append(outcome)
-        _report_kept(outcome, strict, warnings)
+        if strict and outcome.kept:
+            _refuse_kept(outcome)
+        warnings.extend(report.warnings(outcome))
         if module is not original or target != source:
             data = _write(module, source, target, warnings)
         if validate:
@@ -103,15 +105,9 @@ def _check_conversion(source: Format, target: Format, validate: bool) -> None:
         raise Error("--validate checks SPIR-V, and the output is LLVM IR", "name the output .spv")
 
 
-def _report_kept(outcome: Outcome, strict: bool, warnings: list[str]) -> None:
-    lines = [(report.stays(name, reason), reason.remedy) for name, reason in outcome.kept.items()]
-    if strict and lines:
-        cause, remedy = lines[0]
-        others = [names.show(name) for name in list(outcome.kept)[1:]]
-        if others:
-            cause += f" (so do {', '.join(others[:5])}{' and others' * (len(others) > 5)})"
-        raise Error(f"--strict: {cause}", remedy)
-    warnings += [f"{cause}; {remedy}" for cause, remedy in lines] + list(outcome.notes)
+def _refuse_kept(outcome: Outcome) -> None:
+    (name, reason), *others = outcome.kept.items()
+    raise Error(f"--strict: {report.stays(name, reason, [n for n, _ in others])}", reason.remedy)
 
 
 def _write(module: Module, source: Format, target: Format, warnings: list[str]) -> bytes:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from globargs import api, callgraph, formats, lowering, names, policy, report, tables
+from globargs import api, callgraph, formats, lowering, names, plan, policy, report, tables
+from globargs.chipstar import protocol
 from globargs.errors import Error
 from globargs.formats import Module
 from globargs.manifest import Manifest
@@ -45,12 +46,20 @@ def prepare(
         module = module.without_debug_info()
     facts = module.scan(trace_addresses=False)
     _check_device(facts, device)
-    if lower and _needs_lowering(facts, device):
-        options = Options(convert_all=True, max_arg_bytes=device.max_arg_bytes)
-        module, outcome = lowering.lower_scanned(module, facts, options, abi)
+    options = Options(convert_all=True, max_arg_bytes=device.max_arg_bytes)
+    if abi != "native" and protocol.recognises(facts):
+        from globargs.chipstar import lowering as dialect
+
+        # Its helper kernels give way to a manifest even when it is otherwise taken as it is.
+        module, outcome = dialect.lower(module, facts, options, with_helpers=False)
         present = {name: outcome.facts.globals[name] for name in outcome.kept}
+        if not lower and not device.max_global_size:
+            _refuse_globals(_program_scope(facts), outcome)
+    elif lower and _needs_lowering(facts, device):
+        module, outcome = lowering.lower_native(module, facts, options)
+        present = {name: facts.globals[name] for name in outcome.kept}
     else:
-        outcome = lowering.as_it_is(module, facts, abi)
+        outcome = plan.describe(facts)
         present = _program_scope(facts)
     if not device.max_global_size:
         _refuse_globals(present, outcome)
@@ -102,7 +111,7 @@ def _check_device(facts: Facts, device: Capabilities) -> None:
 
 
 def _needs_lowering(facts: Facts, device: Capabilities) -> bool:
-    if not device.max_global_size or lowering.is_chipstar(facts):
+    if not device.max_global_size:
         return True
     # A driver that has globals may still get these wrong, and without a word: PoCL does.
     return any(
@@ -124,9 +133,5 @@ def _refuse_globals(present: Mapping[str, Global], outcome: Outcome) -> None:
         "it has not been lowered", "run `globargs lower --all`, or leave out lower=False"
     )
     reason = outcome.kept.get(name, unlowered)
-    others = [names.show(other) for other in present if other != name]
-    also = f" (and so do {', '.join(others[:8])}{'...' * (len(others) > 8)})" if others else ""
-    raise Error(
-        f"this device has no program-scope globals, and {report.stays(name, reason)}{also}",
-        reason.remedy,
-    )
+    stays = report.stays(name, reason, [other for other in present if other != name])
+    raise Error(f"this device has no program-scope globals, and {stays}", reason.remedy)

@@ -43,7 +43,9 @@ class Global(NamedTuple):
     read_only: bool = False
     """Neither kernels nor the host are meant to write it."""
     host_visible: bool = False
-    """`externally_initialized` in LLVM; exported and not constant in SPIR-V."""
+    """`externally_initialized` in LLVM; exported, and in global space, in SPIR-V."""
+    mergeable: bool = False
+    """Other modules may define it too, as with templates and inline variables."""
     imported: bool = False
     printed: bool = False
     """`printf` takes it as a literal. Such an operand is no use: it gets a constant-space copy."""
@@ -101,6 +103,16 @@ class Facts(NamedTuple):
     straight into a local variable of pointer type. So an address may outlive a launch."""
     stores_constant_pointers: bool = False
     """The same, for constant-space pointers alone."""
+
+
+class Write(NamedTuple):
+    """What a straight-line kernel puts in a variable: a value, or the start of another variable."""
+
+    target: str
+    offset: int
+    size: int
+    source: Image | str | None
+    """None if it is undefined where an address could be."""
 
 
 class Slot(NamedTuple):

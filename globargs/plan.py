@@ -21,6 +21,8 @@ class Options(NamedTuple):
     snap: bool = False
     pack_name: str = "__globargs_pack"
     must_pack: frozenset[str] = frozenset()
+    must_convert: frozenset[str] = frozenset()
+    """Converted even if cross-referenced or address-taken."""
 
 
 class Outcome(NamedTuple):
@@ -39,7 +41,9 @@ class Outcome(NamedTuple):
 
 
 def make(facts: Facts, options: Options) -> Outcome:
-    choice = policy.choose(facts, convert_all=options.convert_all, keep=options.keep)
+    choice = policy.choose(
+        facts, convert_all=options.convert_all, keep=options.keep, convert=options.must_convert
+    )
     before = _earlier_manifest(facts)
     variables = {**before.globals, **{name: facts.globals[name] for name in choice.converted}}
     bound = _bound_arguments(facts, before, variables.keys())
@@ -51,14 +55,18 @@ def make(facts: Facts, options: Options) -> Outcome:
     packed = {name for name, slot in before.slots.items() if slot.argument == pack.name}
     recorded = {*records.values(), *(snapshot.record for snapshot in before.snapshots.values())}
     wanted = set(variables) if options.pack else variables.keys() & options.must_pack
-    if choice.converted or records or options.max_arg_bytes is not None:
+    # Code may still name a global that an earlier lowering gave storage.
+    is_new = choice.converted or any(
+        not before.slots.keys().isdisjoint(f.uses) for f in facts.functions.values()
+    )
+    if is_new or records or options.max_arg_bytes is not None:
         budget = options.max_arg_bytes or DEFAULT_MAX_ARG_BYTES
         wanted |= reach.over_budget(budget, {pack.name, *packed, *wanted})
     members = [variables[name] for name in wanted - packed - recorded - {pack.name}]
     pack, new_slots = packing.extend(pack, members, facts.pointer_size)
     slots = {name: Slot(name) for name in [*variables, *recorded]} | {**before.slots, **new_slots}
 
-    if not (choice.converted or new_slots or records):
+    if not (is_new or new_slots or records):
         plan = Plan({}, frozenset(choice.removed), {}, {}, {}) if choice.removed else None
         return Outcome(plan, facts, before, _by_entry(facts, bound), choice.kept, choice.removed)
 

@@ -36,7 +36,10 @@ def is_plain_constant(variable: Global) -> bool:
     return variable.constant_space and not variable.references and not variable.imported
 
 
-def choose(facts: Facts, *, convert_all: bool, keep: Set[str]) -> Choice:
+def choose(
+    facts: Facts, *, convert_all: bool, keep: Set[str], convert: Set[str] = frozenset()
+) -> Choice:
+    """`convert` is treated as `convert_all` treats everything. It must be closed by `linked`."""
     used = set[str]().union(*(function.uses for function in facts.functions.values()))
     removed = _removable(facts, used, keep)
     variables = {name: g for name, g in sorted(facts.globals.items()) if name not in removed}
@@ -49,7 +52,7 @@ def choose(facts: Facts, *, convert_all: bool, keep: Set[str]) -> Choice:
     kept = _blocked(facts, variables, keep)
     _spread(kept, variables, holders)
     if not convert_all:
-        for name in counted - kept.keys():
+        for name in counted - kept.keys() - convert:
             if reason := _default_reason(variables[name], holders[name]):
                 kept[name] = reason
 
@@ -63,13 +66,32 @@ def choose(facts: Facts, *, convert_all: bool, keep: Set[str]) -> Choice:
     return Choice(frozenset(converted), reported, removed)
 
 
+def linked(variables: Mapping[str, Global], start: Set[str]) -> set[str]:
+    """`start`, and everything joined to it by initialisers in either direction."""
+    neighbours = {name: set(variable.references) for name, variable in variables.items()}
+    for name, variable in variables.items():
+        for target in variable.references if not is_bookkeeping(name) else ():
+            neighbours[target].add(name)
+    found = set(start)
+    pending = list(start)
+    while pending:
+        fresh = neighbours[pending.pop()] - found
+        found |= fresh
+        pending += fresh
+    return found
+
+
+def is_bookkeeping(name: str) -> bool:
+    return name.startswith(_BOOKKEEPING_PREFIXES)
+
+
 def _removable(facts: Facts, used: Set[str], keep: Set[str]) -> dict[str, Reason]:
     candidates = {}
     for name, variable in facts.globals.items():
         if name in used or name in keep:
             continue
         is_empty_list = name in _CONSTRUCTOR_LISTS and not variable.size
-        if name.startswith(_BOOKKEEPING_PREFIXES) or is_empty_list:
+        if is_bookkeeping(name) or is_empty_list:
             candidates[name] = reasons.BOOKKEEPING
         elif variable.imported:
             candidates[name] = reasons.UNUSED_IMPORT

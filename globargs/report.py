@@ -8,6 +8,7 @@ from globargs.model import Global, Reason
 from globargs.plan import Outcome
 
 Report = dict[str, Any]
+_MOST_LISTED = 8
 
 
 def describe(outcomes: Sequence[Outcome]) -> Report:
@@ -52,8 +53,17 @@ def _entry(variable: Global, status: str, reason: Reason | None) -> Report:
     }
 
 
-def stays(name: str, reason: Reason) -> str:
-    return f"{names.show(name)} stays program-scope because {names.explain(reason)}"
+def stays(name: str, reason: Reason, others: Sequence[str] = ()) -> str:
+    listed = [*map(names.show, others[:_MOST_LISTED])]
+    if len(others) > _MOST_LISTED:
+        listed.append(f"{len(others) - _MOST_LISTED} more")
+    also = f" (also staying: {', '.join(listed)})" if others else ""
+    return f"{names.show(name)} stays program-scope because {names.explain(reason)}{also}"
+
+
+def warnings(outcome: Outcome) -> list[str]:
+    kept = outcome.kept.items()
+    return [*(f"{stays(name, reason)}; {reason.remedy}" for name, reason in kept), *outcome.notes]
 
 
 def as_text(report: Report) -> str:

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 
 from globargs.errors import Error
@@ -23,6 +24,13 @@ def require(name: str, package: str) -> str:
     if path is None:
         raise Error(f"{name} is needed but is not on PATH", f"install {package}")
     return path
+
+
+def python_command(module: str) -> tuple[str, ...]:
+    """Runs `main()` of one of our modules. Unlike `-m`, it imports nothing from the directory."""
+    home = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    code = f"import sys; sys.path[0] = {home!a}; from {module} import main; sys.exit(main())"
+    return (sys.executable, "-c", code)
 
 
 def run(

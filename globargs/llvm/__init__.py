@@ -20,7 +20,7 @@ _REPORT = "check the input with `opt -passes=verify`; if it is sound, report thi
 
 
 @contextmanager
-def _refusing() -> Iterator[None]:
+def refusing() -> Iterator[None]:
     try:
         yield
     except Unsupported as unsupported:
@@ -66,28 +66,28 @@ class LlvmModule:
         return printf.Calls(self.index, self._variables.globals)
 
     def scan(self, *, trace_addresses: bool) -> Facts:
-        with _refusing():
+        with refusing():
             return scan.scan(self.index, self._variables, self._printf_calls, trace_addresses)
 
     def rewrite(self, plan: Plan) -> "LlvmModule":
-        with _refusing():
+        with refusing():
             return self.edited(rewrite.rewrite(self.index, plan, self.dialect, self._printf_calls))
 
     def with_kernels(self, kernels: Sequence[synthetic.Kernel]) -> "LlvmModule":
-        with _refusing():
-            return self.edited(self.index.text + emit.kernels(self.index, self.dialect, kernels))
+        with refusing():
+            return self.edited(emit.kernels(self.index, self.dialect, kernels), is_printed=True)
 
     def without_debug_info(self) -> "LlvmModule":
         if "!llvm.dbg.cu = " not in self.text:
             return self
         # LLVM itself drops debug info of a version that it does not know.
         text = _DEBUG_VERSION.sub(r"\g<1>0", self.text).encode("latin-1")
-        with _refusing():
+        with refusing():
             stripped = self.toolchain.disassemble(self.toolchain.assemble(text))
         return self.edited("\n" + stripped.decode("latin-1"), is_printed=True)
 
     def to_bytes(self) -> bytes:
-        with _refusing():
+        with refusing():
             return self.toolchain.assemble(self.text.encode("latin-1"))
 
 
@@ -109,5 +109,5 @@ def export(module: Module, target: Format, warnings: list[str]) -> bytes:
         )
     if target == "bc":
         return data
-    with _refusing():
+    with refusing():
         return module.toolchain.disassemble(data)

@@ -13,6 +13,12 @@ _FALSIFIED = re.compile(
     r'("[^"]*")|(?<![\w-])(?:memory\([^)]*\)|argmemonly|inaccessiblememonly'
     r"|inaccessiblemem_or_argmemonly|readnone|speculatable)(?![\w-]) ?"
 )
+_UNREAD = re.compile(r'("[^"]*")| (?:readnone|writeonly|nocapture|captures\([^)]*\))(?= )')
+
+
+def allow_reading(parameter: str) -> str:
+    """A parameter, without the promises that recording its value would break."""
+    return _UNREAD.sub(lambda found: found[1] or "", parameter)
 
 
 class Groups:

@@ -21,7 +21,3 @@ def main() -> None:
         lines = str(error).replace("<string>:", "").splitlines()
         sys.exit("\n".join(line for line in lines if not line.endswith("parsing error")))
     sys.stdout.buffer.write(output)
-
-
-if __name__ == "__main__":
-    main()

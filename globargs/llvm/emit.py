@@ -11,12 +11,13 @@ from globargs.llvm.types import CONSTANT
 
 def kernels(index: Index, dialect: Dialect, wanted: Sequence[synthetic.Kernel]) -> str:
     emitter = _Emitter(index, dialect)
-    definitions = [emitter.kernel(kernel) for kernel in wanted]
+    functions = [emitter.kernel(kernel) for kernel in wanted]
+    arrays = []
     for numbers, symbol in emitter.arrays.items():
         elements = ", ".join(f"i64 {number}" for number in numbers)
         array = f"[{len(numbers)} x i64] [{elements}]"
-        definitions.append(f"{symbol} = private addrspace({CONSTANT}) constant {array}, align 8")
-    return "".join(f"\n{definition}\n" for definition in definitions)
+        arrays.append(f"{symbol} = private addrspace({CONSTANT}) constant {array}, align 8")
+    return index.spliced({index.gap: "".join(f"\n{text}" for text in [*arrays, *functions])})
 
 
 class _Emitter:

@@ -1,6 +1,7 @@
 """Where addresses go: which globals are address-taken, and whether any pointer is stored."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from globargs.llvm import lexer
@@ -12,6 +13,8 @@ _SCALAR = r"(?:i\d+|half|float|double|<\d+ x \w+>) (?!addrspace\(|\()"
 _STORE = re.compile(rf"\n  store (?:atomic )?(?:volatile )?(?!{_SCALAR}|atomic|volatile)(.*)")
 _EXCHANGE = re.compile(r"= (?:cmpxchg (?:weak )?(?:volatile )?|atomicrmw (?:volatile )?xchg )(.*)")
 _TO_INTEGER = re.compile(r"ptrto(?:int|addr) \(?")
+_INTEGER_FROM = re.compile(rf"\n  (%{NAME}) = ptrtoint .*")
+_FROM_INTEGER = re.compile(rf" = inttoptr i\d+ (%{NAME})")
 _DERIVED = re.compile(
     rf"\n  (%{NAME}) = (?:getelementptr|bitcast|addrspacecast|phi|select|freeze"
     r"|insertvalue|extractvalue|insertelement|extractelement|shufflevector) (.*)"
@@ -60,7 +63,7 @@ def stored_spaces(index: Index, body: str) -> frozenset[int]:
     """The spaces of pointers that may outlive the launch. See `Facts.stores_pointers`."""
     spaces: frozenset[int] = frozenset()
     variables = None
-    for value, destination in _escapes(body):
+    for value, destination in _escapes(_without_round_trips(body)):
         held = index.types.parse(Cursor(value)).spaces & _SHARED_SPACES
         if held <= spaces:
             continue
@@ -70,3 +73,13 @@ def stored_spaces(index: Index, body: str) -> frozenset[int]:
         if variables.isdisjoint(lexer.LOCAL.findall(destination)[-1:]):
             spaces |= held
     return spaces
+
+
+def _without_round_trips(body: str) -> str:
+    """Clang casts a kernel's pointers to generic space through an integer that goes nowhere."""
+    if "inttoptr" not in body or not (cast_back := Counter(_FROM_INTEGER.findall(body))):
+        return body
+    mentions = Counter(lexer.LOCAL.findall(body))
+    return _INTEGER_FROM.sub(
+        lambda cast: "" if mentions[cast[1]] == cast_back[cast[1]] + 1 else cast[0], body
+    )

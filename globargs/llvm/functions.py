@@ -59,6 +59,7 @@ class FunctionRewriter:
             own_type = self._index.types.text_at(parameter)
             builder.do(f"{parameter_name(parameter)} = bitcast {pointer} to {own_type}")
         if wanted := self._plan.snapshots.get(lexer.name_of(function.symbol)):
+            own = [attributes.allow_reading(parameter) for parameter in own]
             snapshot.record(builder, self._index.types, wanted, own, self._arguments)
 
         # A guaranteed tail call needs the caller's and the callee's parameters to match.

@@ -85,13 +85,16 @@ class Index:
         self.text = text
         self.functions = {function.symbol: function for function in _functions(text)}
         spans = [function.span for function in self.functions.values()]
-        head = text[: spans[0][0]] if spans else text
+        end = spans[0][0] if spans else (text + "\n!").index("\n!")
+        head = text[:end].removesuffix("\n")
         self.tail_start = spans[-1][1] if spans else 0
         """Attribute groups and metadata come after this."""
         self.variables = {
             match[1]: Variable(match[1], tuple(match[2].split()), match[3], match[4], match.span())
             for match in _VARIABLE.finditer(head)
         }
+        self.gap = (len(head), len(head))
+        """Where new variables go, and then new functions."""
         if len(self.variables) != head.count("\n@"):
             raise Unsupported("a variable declared in an unfamiliar way")
         self.pointer_size = _pointer_size(head)

@@ -75,10 +75,7 @@ def rewrite(index: Index, plan: Plan, dialect: Dialect, calls: printf.Calls) -> 
             if data is not None
         ),
     ]
-    first = min(
-        (function.span[0] for function in index.functions.values()), default=len(index.text)
-    )
-    edits[first, first] = "".join(f"\n{line}" for line in added) + "\n"
+    edits[index.gap] = "".join(f"\n{line}" for line in added)
     trailer = [
         *_declarations(index, rewriter.intrinsics),
         *rewriter.groups.definitions,

@@ -3,10 +3,8 @@
 Newer LLVMs write what older ones reject, so the producer's own version is preferred.
 """
 
-import os
 import re
 import shutil
-import sys
 from collections.abc import Iterator
 from functools import cache
 from importlib.util import find_spec
@@ -18,14 +16,7 @@ from globargs.errors import Error
 OLDEST = 15
 _NEWEST_SOUGHT = 40
 _STREAMS = ("-", "-o", "-")
-# Run as a script, its folder would come first on sys.path, and our `types` would hide Python's.
-_EMBEDDED = (
-    sys.executable,
-    "-c",
-    "import sys; sys.path = [p for p in sys.path if p]; import runpy; del sys.argv[0]; "
-    "runpy.run_path(sys.argv[0], run_name='__main__')",
-    os.path.join(os.path.dirname(__file__), "embedded.py"),
-)
+_EMBEDDED = tools.python_command("globargs.llvm.embedded")
 
 
 class Toolchain(NamedTuple):

@@ -13,6 +13,7 @@ from globargs.model import Global, Image
 
 _ALIGN = re.compile(r'"[^"]*"|, align (\d{1,12})')
 _LARGEST_TABLE = 1 << 24
+_MERGEABLE = (("linkonce",), ("linkonce_odr",), ("weak",), ("weak_odr",))
 _LISTS = ("@llvm.used", "@llvm.compiler.used", "@llvm.global.annotations")
 
 
@@ -66,6 +67,7 @@ def _describe(index: Index, variable: Variable, mentioned: set[str], counted: se
         constant_space=variable.space == CONSTANT,
         read_only=variable.keyword == "constant" and not host_visible,
         host_visible=host_visible,
+        mergeable=variable.qualifiers[:1] in _MERGEABLE,
         imported=variable.is_declaration,
     )
     try:
@@ -75,6 +77,9 @@ def _describe(index: Index, variable: Variable, mentioned: set[str], counted: se
         # With no alignment stated, LLVM's optimiser counts on 16 bytes for a large variable.
         align = int(stated or max(value_type.align, 16 * (value_type.size > 16)))
         described = described._replace(size=value_type.size, align=align)
+        if value_type.kind == "integer" and value_type.count == 1:
+            # The optimiser shrinks flags to `i1`, which Mesa loads and stores as 32 bits.
+            described = described._replace(size=4, align=max(align, 4))
         if functions := mentioned & index.functions.keys():
             obstacle = reasons.holds_function(lexer.name_of(min(functions)))
             return described._replace(obstacle=obstacle)

@@ -1,0 +1,1 @@
+"""chipStar's dialect: reading what its passes write, and writing what its runtime expects."""

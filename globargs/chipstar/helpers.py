@@ -1,0 +1,147 @@
+"""The helper kernels through which chipStar's runtime allocates and initialises a manifest.
+
+The runtime allocates each *announced* variable, and the pack. It is asked for more room after the
+pack, the *spare*, which holds addresses for relocations and the variables it cannot be trusted to
+allocate. No kernel takes more than two arguments, however many variables there are.
+"""
+
+from collections.abc import Iterator, Mapping, Set
+from typing import NamedTuple
+
+from globargs.chipstar import fill, protocol
+from globargs.chipstar.fill import WORD, Link
+from globargs.manifest import Block, Manifest
+from globargs.model import Global, align_up
+from globargs.synthetic import AddressOf, Argument, Binary, Kernel, Load, Loop, Store, Value, add
+
+_FIRST, _SECOND = Argument(0), Argument(1)
+# Its init kernel would be taken for the one that initialises everything.
+_UNNAMEABLE = protocol.INIT_ALL.removeprefix(protocol.INIT)
+
+
+class Layout(NamedTuple):
+    manifest: Manifest
+    pack_name: str
+    announced: Set[str]
+    in_spare: Set[str]
+    """Reached through the pack. An announced one moves out of the spare if it is allocated."""
+    holders: Mapping[str, str]
+    """By variable, the holders that stay."""
+    program_scope: Mapping[str, Global]
+    """Other globals that stay, which a reset must restore too."""
+
+
+class Helpers:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._blocks = {block.name: block for block in layout.manifest.blocks()}
+        slots = layout.manifest.slots
+        self._slots = {name: slot.offset for name, slot in slots.items() if slot.indirect}
+        """Where the pack or its spare holds the address of each block or program-scope global."""
+        self._end = layout.manifest.pack.size if layout.manifest.pack else 0
+        self.kernels: list[Kernel] = []
+        self.arguments: dict[str, tuple[str, ...]] = {}
+
+        setup = list(self._place_in_spare())
+        reset = [*self._fill_unannounced(), *self._relocate()]
+        for name in sorted(layout.announced):
+            self._announce(name)
+        if self._end:
+            self._info(layout.pack_name, self._end, WORD, initialised=False)
+            if setup:
+                self._add(protocol.BIND + layout.pack_name, 1, setup)
+        self._reset(reset)
+
+    def _add(self, name: str, parameters: int | tuple[str, ...], body: list[Store | Loop]) -> None:
+        """Named parameters are annotated. The runtime fills in the others by its own rules."""
+        if not isinstance(parameters, int):
+            self.arguments[name] = parameters
+        count = parameters if isinstance(parameters, int) else len(parameters)
+        self.kernels.append(Kernel(name, tuple("pointer" for _ in range(count)), tuple(body)))
+
+    def _reserve(self, size: int) -> int:
+        offset = align_up(self._end, WORD)
+        self._end = offset + size
+        return offset
+
+    def _info(self, name: str, size: int, align: int, *, initialised: bool) -> None:
+        fields = enumerate((max(size, 1), align, int(initialised)))
+        self._add(protocol.INFO + name, 1, [Store(add(_FIRST, WORD * i), n, 8) for i, n in fields])
+
+    def _announce(self, name: str) -> None:
+        block = self._blocks.get(name)
+        if holder := self._layout.holders.get(name):
+            self._add(protocol.BIND + name, 1, [Store(AddressOf(holder), _FIRST, 8)])
+        if block is None:  # The device heap, which the runtime sees to.
+            self._info(name, WORD, WORD, initialised=False)
+            return
+        self._info(name, block.size, block.align, initialised=name != _UNNAMEABLE)
+        if name != _UNNAMEABLE:
+            is_indirect = name in self._slots
+            parameters = (name, self._layout.pack_name) if is_indirect else 1
+            self._add(protocol.INIT + name, parameters, self._adopt(block, _FIRST, _SECOND))
+
+    def _adopt(self, block: Block, storage: Value, pack: Value) -> list[Store | Loop]:
+        """Takes on storage that the runtime allocated."""
+        body: list[Store | Loop] = []
+        if block.name in self._slots:
+            body.append(Store(add(pack, self._slots[block.name]), storage, 8))
+        if block.name not in self._layout.in_spare:
+            body += fill.initialise(storage, block.image, 0, block.size)
+        return body
+
+    def _place_in_spare(self) -> Iterator[Store | Loop]:
+        """The runtime binds the pack before it initialises anything."""
+        for name in sorted(self._layout.in_spare):
+            block = self._blocks[name]
+            align = max(block.align, WORD)
+            start = self._reserve(block.size + align)
+            address = Binary("and", add(_FIRST, start + align - 1), (1 << 64) - align)
+            yield Store(add(_FIRST, self._slots[name]), address, 8)
+
+    def _fill_unannounced(self) -> Iterator[Store | Loop]:
+        if pack := self._blocks.get(self._layout.pack_name):
+            start = 0
+            for slot in [*sorted(self._slots.values()), pack.size]:
+                yield from fill.initialise(_FIRST, pack.image, start, slot)
+                start = slot + WORD
+        for name in sorted(self._layout.in_spare):
+            block = self._blocks[name]
+            yield from fill.initialise(
+                Load(add(_FIRST, self._slots[name]), 8), block.image, 0, block.size
+            )
+        for name, variable in self._layout.program_scope.items():
+            aligned = variable.align >= WORD
+            yield from fill.initialise(
+                AddressOf(name), variable.image, 0, variable.size, aligned=aligned
+            )
+
+    def _relocate(self) -> Iterator[Store | Loop]:
+        pack, own_slots = self._layout.pack_name, set(self._slots.values())
+        images = {name: block.image for name, block in self._blocks.items()}
+        images |= {name: variable.image for name, variable in self._layout.program_scope.items()}
+        relocations = [
+            (name, *relocation)
+            for name, image in images.items()
+            for relocation in image.relocations
+            if name != pack or relocation.offset not in own_slots
+        ]
+        slots = dict(self._slots)
+        for name in sorted(
+            {n for source, _, target, _ in relocations for n in (source, target)} - slots.keys()
+        ):
+            slots[name] = self._reserve(WORD)
+            yield Store(add(_FIRST, slots[name]), _FIRST if name == pack else AddressOf(name), 8)
+        if relocations:
+            links = [
+                Link(slots[s], offset, slots[t], addend) for s, offset, t, addend in relocations
+            ]
+            yield from fill.link(_FIRST, links, self._reserve(WORD))
+
+    def _reset(self, body: list[Store | Loop]) -> None:
+        parameters = [self._layout.pack_name] if self._end else []
+        if _UNNAMEABLE in self._layout.announced:
+            body = self._adopt(self._blocks[_UNNAMEABLE], Argument(len(parameters)), _FIRST) + body
+            parameters.append(_UNNAMEABLE)
+        if body:
+            self._add(protocol.RESET, tuple(parameters), body)

@@ -1,0 +1,118 @@
+"""Recovering the variables that chipStar's passes replaced, by reading their helper kernels."""
+
+import struct
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from globargs import image, names, tables
+from globargs.chipstar import protocol
+from globargs.chipstar.syntax import Syntax
+from globargs.errors import Error
+from globargs.image import ImageBuilder
+from globargs.manifest import Manifest
+from globargs.model import Facts, Global, Image, Write
+
+_INFO = struct.Struct("<QQQ")
+
+
+class Recovered(NamedTuple):
+    variables: Mapping[str, Global]
+    """What the runtime allocates for chipStar's lowering. Empty once globargs has lowered it."""
+    holders: Mapping[str, str]
+    """By holder, its variable."""
+    announced: frozenset[str]
+    """Everything that has an info kernel."""
+    helpers: frozenset[str]
+    """The helper kernels, and the functions that they wrap."""
+
+
+def recover(syntax: Syntax, facts: Facts, earlier: Manifest | None) -> Recovered:
+    kernels = {entry: name for name, f in facts.functions.items() for entry in f.entry_names}
+    helpers = {name for entry, name in kernels.items() if protocol.is_helper(entry)}
+    helpers |= {
+        callee
+        for name in helpers
+        for callee in facts.functions[name].calls
+        if protocol.is_helper(callee)
+    }
+    announced = [e.removeprefix(protocol.INFO) for e in kernels if e.startswith(protocol.INFO)]
+    holders = {protocol.HOLDER + v: v for v in announced if protocol.HOLDER + v in facts.globals}
+    variables = {} if earlier else _variables(syntax, facts, kernels, announced, holders)
+    return Recovered(variables, holders, frozenset(announced), frozenset(helpers))
+
+
+def _variables(
+    syntax: Syntax,
+    facts: Facts,
+    kernels: Mapping[str, str],
+    announced: list[str],
+    holders: Mapping[str, str],
+) -> dict[str, Global]:
+    annotated = tables.decode_arguments(facts.tables)
+    lost = syntax.poisoned()
+    written: dict[str, list[Write]] = {name: [] for name in announced}
+    for entry in [
+        protocol.INIT_ALL,
+        *(protocol.INIT + name for name in announced if name != "all"),
+    ]:
+        if entry in kernels:
+            pointees = annotated.get(entry, (entry.removeprefix(protocol.INIT),))
+            for write in syntax.writes(kernels[entry], pointees, holders):
+                if write.target not in written:
+                    raise _unreadable(write.target)
+                written[write.target].append(write)
+                if write.source is None or write.source in lost:
+                    raise _poison(write.target)
+    for name in sorted(lost):
+        raise _poison(name)
+
+    variables = {}
+    for name in announced:
+        info = _combine(
+            syntax.writes(kernels[protocol.INFO + name], (name,), {}), name, _INFO.size, facts
+        )
+        size, align, _ = _INFO.unpack(image.read(info, 0, _INFO.size))
+        if align.bit_count() != 1 or size >= 1 << 63 or name in facts.globals:
+            raise _unreadable(name)
+        value = _combine(written[name], name, size, facts)
+        references = frozenset(relocation.target for relocation in value.relocations)
+        if not references <= {*facts.globals, *announced}:
+            raise _unreadable(name)
+        holder = facts.globals.get(protocol.HOLDER + name)
+        mergeable = holder is not None and holder.mergeable
+        variables[name] = Global(
+            name, size, align, value, references, host_visible=True, mergeable=mergeable
+        )
+    return variables
+
+
+def _combine(writes: list[Write], name: str, size: int, facts: Facts) -> Image:
+    builder = ImageBuilder()
+    end = 0
+    for target, offset, length, source in sorted(writes, key=lambda write: write.offset):
+        if isinstance(source, str):
+            copied = facts.globals.get(source)
+            if copied and copied.obstacle:
+                cause = f"{names.show(name)} cannot be converted: {names.explain(copied.obstacle)}"
+                raise Error(cause, copied.obstacle.remedy)
+            source = copied.image if copied and copied.size == length else None
+        if source is None or target != name or not end <= offset <= size - length:
+            raise _unreadable(name)
+        builder.include(offset, source)
+        end = offset + length
+    return builder.finish()
+
+
+def _unreadable(name: str) -> Error:
+    return Error(
+        f"the helper kernels for {names.show(name)} are not as chipStar writes them",
+        "rebuild it with `globargs wrap hipcc`",
+    )
+
+
+def _poison(name: str) -> Error:
+    return Error(
+        f"chipStar's passes have turned an address in the initialiser of {names.show(name)} "
+        "into poison, and it cannot be recovered from this module",
+        "rebuild it with `globargs wrap hipcc`, which steps in before they do",
+    )
