@@ -172,8 +172,8 @@ class Editor:
         index, words, forgotten = self.index, self.words, self.forgotten
         if not forgotten:
             return
-        for at in index.find(op.Name, *op.DECORATIONS):
-            if words[at + 1] in forgotten:
+        for opcode in (op.Name, *op.DECORATIONS):
+            for at in [at for at in index.find(opcode) if words[at + 1] in forgotten]:
                 self.remove(at)
         for at in index.find(op.GroupDecorate):
             targets = index.tail(at, 2)

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from globargs.spirv import op, operands
 from globargs.spirv.enums import Space
+from globargs.spirv.search import Search
 from globargs.spirv.symbols import Symbols
 
 _VALUE_OFFSETS = {
@@ -39,30 +40,34 @@ class Escapes:
     def any_pointer(self, *spaces: int) -> bool:
         """Whether a pointer into one of `spaces` may outlive the function that holds it."""
         index, words = self._index, self._index.words
-        types = self._types_holding(spaces)
-        skipped = {*op.NUMERIC, op.ConstantNull, op.Undef, op.Function}
-        values: set[int] = set()
-        for opcode, positions in index.by_opcode.items() if types else ():
-            if operands.result_offset(opcode) == 2 and opcode not in skipped:
-                values.update([words[at + 2] for at in positions if words[at + 1] in types])
-        if not values:
+        if not (types := self._types_holding(spaces)):
             return False
         # clang casts a HIP kernel's pointers to generic by way of an integer. What comes back is
-        # among `values` again, unless only one space is asked about.
+        # a pointer that is looked for again, unless only one space is asked about.
         harmless = (*_COMPARISONS, op.ConvertUToPtr) if Space.GENERIC in spaces else _COMPARISONS
-        if any(self._made_integers(values, harmless)):
-            return True
-        return any(
-            value in values and home not in self._pointer_variables
-            for _, home, value in self._stores()
+        escaping = {value for _, value in self._made_integers(harmless)}
+        if self._has_room_for_pointers():
+            homes = self._pointer_variables
+            escaping.update([value for _, home, value in self._stores() if home not in homes])
+        skipped = {*op.NUMERIC, op.ConstantNull, op.Undef, op.Function}
+        return bool(escaping) and any(
+            not escaping.isdisjoint([words[at + 2] for at in positions if words[at + 1] in types])
+            for opcode, positions in index.by_opcode.items()
+            if operands.result_offset(opcode) == 2 and opcode not in skipped
         )
+
+    def _has_room_for_pointers(self) -> bool:
+        """Whether any memory has a type that holds a pointer, or no type."""
+        pointers = self._symbols.types.pointers.values()
+        holding = {0, *self._types_holding({space for space, _ in pointers})}
+        return any(pointee in holding for _, pointee in pointers)
 
     def address_takers(self) -> dict[int, int]:
         """By variable, the first function that stores its address or makes it an integer."""
         symbols, index, words = self._symbols, self._index, self._index.words
         carriers = {words[at + 2]: at for at in index.code(*_CARRIERS)}
         sinks = [(at, value) for at, _, value in self._stores()]
-        sinks += self._made_integers({*carriers, *symbols.used}, _COMPARISONS)
+        sinks += self._made_integers(_COMPARISONS)
         for function, uses in symbols.uses.items() if self._constant_integers else ():
             for constant in symbols.named_by(words[position] for _, position, _ in uses):
                 if constant in self._constant_integers:
@@ -83,7 +88,7 @@ class Escapes:
                     pending += symbols.inputs(carriers[value])
         return takers
 
-    def _types_holding(self, spaces: tuple[int, ...]) -> set[int]:
+    def _types_holding(self, spaces: Container[int]) -> set[int]:
         types = self._symbols.types
         found = {type_id for type_id, (space, _) in types.pointers.items() if space in spaces}
         for at in self._index.find(op.TypeStruct, op.TypeArray, op.TypeVector):
@@ -126,24 +131,22 @@ class Escapes:
             if words[at + 3] in (op.ConvertPtrToU, op.Bitcast) and words[at + 1] not in pointers
         }
 
-    def _made_integers(
-        self, values: Container[int], harmless: Container[int]
-    ) -> Iterator[tuple[int, int]]:
-        """(instruction, operand) where one of `values` may become a number.
-
-        A conversion does not count if only `harmless` opcodes take its result.
-        """
+    def _made_integers(self, harmless: Container[int]) -> Iterator[tuple[int, int]]:
+        """(instruction, operand) where a pointer may become a number that more than `harmless`
+        opcodes take."""
         index, words, pointers = self._index, self._index.words, self._symbols.types.pointers
-        found = list(self._constant_integers.values())
-        found += [
+        yield from self._constant_integers.values()
+        yield from [
             (at, words[at + 3]) for at in index.code(op.Bitcast) if words[at + 1] not in pointers
         ]
-        yield from (pair for pair in found if pair[1] in values)
-        conversions = index.code(op.ConvertPtrToU)
-        results = {words[at + 2]: at for at in conversions if words[at + 3] in values}
-        for body, group in groupby(results.values(), self._symbols.body_at):
-            own = {words[at + 2] for at in group}
-            for at, position, _ in index.mentions(own, body.at, body.end):
-                if index.opcode(at) not in harmless and not index.is_debug(at):
-                    conversion = results[words[position]]
-                    yield conversion, words[conversion + 3]
+        for body, group in groupby(index.code(op.ConvertPtrToU), self._symbols.body_at):
+            search = Search(index, body.label, body.end)
+            for at in group:
+                for user, position in search.uses(at):
+                    if index.opcode(user) not in harmless and self._is_use(user, position):
+                        yield at, words[at + 3]
+                        break
+
+    def _is_use(self, at: int, position: int) -> bool:
+        offsets = self._index.id_offsets(at)
+        return (offsets is None or position - at in offsets) and not self._index.is_debug(at)

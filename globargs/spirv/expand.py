@@ -78,9 +78,16 @@ class Frame(Code):
             return self.value(op.Bitcast, type_id, pointer.id)
         if Space.CONSTANT in (space, pointer.space) or Space.GENERIC not in (space, pointer.space):
             number = self.value(op.ConvertPtrToU, self.editor.integer_type(self._bits), pointer.id)
-            return self.value(op.ConvertUToPtr, type_id, number)
+            return self.value(op.ConvertUToPtr, type_id, self._disguised(number))
         opcode = op.PtrCastToGeneric if space == Space.GENERIC else op.GenericCastToPtr
         return self.value(opcode, type_id, self.pointing_to(pointer, pointee).id)
+
+    def _disguised(self, address: int) -> int:
+        """The same number. Mesa folds a bare round trip into a cast between spaces, and crashes."""
+        editor = self.editor
+        impossible, zero = editor.integer(self._bits, -1), editor.integer(self._bits, 0)
+        never = self.value(op.IEqual, editor.type(op.TypeBool), address, impossible)
+        return self.value(op.Select, editor.integer_type(self._bits), never, zero, address)
 
     def pointing_to(self, pointer: Pointer, pointee: int) -> Pointer:
         if pointer.pointee == pointee:

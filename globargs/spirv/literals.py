@@ -59,11 +59,6 @@ def find(symbols: Symbols, variables: Mapping[int, Global]) -> Literals:
     return found
 
 
-def base_offset(opcode: int) -> int:
-    """Where a cast or an access chain has the pointer it starts from."""
-    return 4 if opcode in op.UNTYPED_CHAINS else 3
-
-
 def _address(symbols: Symbols, steps: dict[int, int], value: int) -> Address | None:
     if not (value in steps or value in symbols.variables or value in symbols.expressions):
         return None
@@ -80,7 +75,7 @@ def _private_steps(
     words = index.words
 
     def base(step: int) -> int:
-        return words[steps[step] + base_offset(index.opcode(steps[step]))]
+        return words[steps[step] + op.BASE_OFFSETS[index.opcode(steps[step])]]
 
     private = {}
     for literal in literals:

@@ -9,6 +9,7 @@ from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 
@@ -48,7 +49,7 @@ def to_bytes(words: "array[int]", big_endian: bool) -> bytes:
     return words.tobytes()
 
 
-def _merged(runs: list[list[int]]) -> list[int]:
+def _merged(runs: Sequence[Sequence[int]]) -> Sequence[int]:
     return runs[0] if len(runs) == 1 else sorted(chain(*runs))
 
 
@@ -73,7 +74,7 @@ class Index:
         if self.bound > MAX_BOUND:
             raise Error(f"has an id bound above {MAX_BOUND}", "run spirv-opt --compact-ids on it")
         self._is_start = bytearray(len(self.words))
-        self.by_opcode: dict[int, list[int]] = {}
+        self.by_opcode: dict[int, Sequence[int]] = {}
         self._find_instructions()
         self.code_start = next(iter(self.find(op.Function)), len(self.words))
         self._decorations: dict[int, dict[int, int]] = {}
@@ -86,36 +87,39 @@ class Index:
 
     def _find_instructions(self) -> None:
         words, is_start = self.words, self._is_start
-        by_head: defaultdict[int, list[int]] = defaultdict(list)
-        at, end = HEADER_WORDS, len(words)
-        while at < end and (head := words[at]) > 0xFFFF:
-            is_start[at] = 1
-            by_head[head].append(at)
-            at += head >> 16
-        if at < end:
-            raise malformed("an instruction has no length", at)
-        if at > end:
-            raise malformed("it is cut short in the instruction", self.holder(end))
+        kinds: dict[int, tuple[array[int], int]] = {}
         runs = defaultdict(list)
-        for head, positions in by_head.items():
-            if head >> 16 < operands.shortest(head & 0xFFFF):
-                raise malformed("operands are missing from the instruction", positions[0])
-            runs[head & 0xFFFF].append(positions)
+        at = HEADER_WORDS
+        while at < len(words):
+            length, opcode = divmod(words[at], 1 << 16)
+            if length < operands.shortest(opcode):
+                raise malformed("operands are missing from the instruction", at)
+            kinds[words[at]] = array("I"), length
+            runs[opcode].append(kinds[words[at]][0])
+            # The hottest loop there is. It runs until a new first word, or the end.
+            with suppress(LookupError):
+                while True:
+                    positions, length = kinds[words[at]]
+                    positions.append(at)
+                    is_start[at] = 1
+                    at += length
+        if at > len(words):
+            raise malformed("it is cut short in the instruction", self.holder(len(words)))
         self.by_opcode = {opcode: _merged(found) for opcode, found in runs.items()}
 
-    def find(self, *opcodes: int) -> list[int]:
+    def find(self, *opcodes: int) -> Sequence[int]:
         """The instructions with these opcodes, in order."""
         return _merged(self._lists(opcodes))
 
-    def declarations(self, *opcodes: int) -> list[int]:
+    def declarations(self, *opcodes: int) -> Sequence[int]:
         """Like `find`, before the first function."""
         return _merged([f[: bisect_left(f, self.code_start)] for f in self._lists(opcodes)])
 
-    def code(self, *opcodes: int) -> list[int]:
+    def code(self, *opcodes: int) -> Sequence[int]:
         """Like `find`, from the first function on."""
         return _merged([f[bisect_left(f, self.code_start) :] for f in self._lists(opcodes)])
 
-    def _lists(self, opcodes: Iterable[int]) -> list[list[int]]:
+    def _lists(self, opcodes: Iterable[int]) -> list[Sequence[int]]:
         return [self.by_opcode[opcode] for opcode in opcodes if opcode in self.by_opcode]
 
     def opcode(self, at: int) -> int:
@@ -123,6 +127,11 @@ class Index:
 
     def end(self, at: int) -> int:
         return at + (self.words[at] >> 16)
+
+    @cached_property
+    def low_bytes(self) -> bytes:
+        """The low byte of each word."""
+        return self.data[::4]
 
     def holder(self, position: int) -> int:
         """The instruction that a word belongs to."""
@@ -208,9 +217,10 @@ class Index:
 
     @cached_property
     def _by_decoration(self) -> dict[int, list[int]]:
-        found = defaultdict(list)
-        for at in self.find(op.Decorate, op.DecorateId):
-            found[self.words[at + 2]].append(at)
+        words, found = self.words, defaultdict(list)
+        for opcode in (op.Decorate, op.DecorateId):
+            for at in self.find(opcode):
+                found[words[at + 2]].append(at)
         return found
 
     def linkage(self, target: int) -> tuple[str, int] | None:

@@ -171,6 +171,8 @@ ELEMENT_CHAINS = (
 )
 """Their first index steps over whole objects, as in C's pointer arithmetic."""
 POINTER_STEPS = (*POINTER_CASTS, *TYPED_CHAINS, *UNTYPED_CHAINS)
+BASE_OFFSETS = {opcode: 4 if opcode in UNTYPED_CHAINS else 3 for opcode in POINTER_STEPS}
+"""Where each has the pointer that it starts from."""
 NUMERIC = frozenset(
     {*range(ConvertFToU, ConvertPtrToU), *range(SNegate, Select), *range(IEqual, Not + 1)}
 )

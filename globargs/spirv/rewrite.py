@@ -1,15 +1,13 @@
 """Carrying out a plan."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 
 from globargs.model import Plan
 from globargs.spirv import literals, op, snapshots
 from globargs.spirv.editor import Code, Editor
 from globargs.spirv.enums import Space
 from globargs.spirv.expand import Context, Frame
-from globargs.spirv.module import Mention
-from globargs.spirv.narrow import narrow
+from globargs.spirv.narrow import Narrower, Use
 from globargs.spirv.scan import Scanner
 from globargs.spirv.signatures import Signatures
 from globargs.spirv.sweep import mend_remarks, sweep
@@ -43,8 +41,8 @@ class _Rewriter:
         }
         self._copied_operands: set[int] = set()
         self._still_used: set[int] = set()
-        self._newly_used: defaultdict[int, set[int]] = defaultdict(set)
-        """By function, the variables that its entry points may not list yet."""
+        self._variables_used: defaultdict[int, set[int]] = defaultdict(set)
+        """By function, the variables that it names afterwards. llvm-spirv forgets to list some."""
 
     def run(self) -> bytes:
         symbols, editor, plan = self._symbols, self._editor, self._plan
@@ -53,7 +51,6 @@ class _Rewriter:
         expanded = self._scanner.expandable if plan.slots or plan.removed else set()
         context = Context(symbols, editor, plan.slots, self._converted, expanded, {})
         self._rewrite_functions(context)
-        narrow(context)
         sweep(symbols, editor, self._deleted, self._still_used)
         mend_remarks(editor, editor.forgotten)
         self._update_interfaces()
@@ -79,7 +76,7 @@ class _Rewriter:
                 )
                 editor.insert(at, code.words)
                 self._copied_operands.add(position)
-                self._newly_used[symbols.body_at(at).id].add(copies[text])
+                self._variables_used[symbols.body_at(at).id].add(copies[text])
         for at, variable in found.steps.items():
             if moves(variable):
                 editor.remove(at)
@@ -95,9 +92,11 @@ class _Rewriter:
         names = symbols.function_names if plan.signatures else {}
         changes = {f: plan.signatures[name] for f, name in names.items() if name in plan.signatures}
         signatures = Signatures(context, changes)
+        narrower = Narrower(context)
         for result, body in symbols.bodies.items():
             frame = signatures.change(body)
-            self._substitute(context, frame, result, symbols.uses.get(result, ()))
+            if result in symbols.uses:
+                narrower.narrow(body, self._substitute(context, frame, result))
             if result in changes and result in symbols.entry_points:
                 snapshot = plan.snapshots.get(names[result])
                 launch = signatures.launch_code(body, frame, snapshot is not None)
@@ -108,29 +107,32 @@ class _Rewriter:
             if frame.words:
                 frame.place()
 
-    def _substitute(
-        self, context: Context, frame: Frame, function: int, uses: Sequence[Mention]
-    ) -> None:
+    def _substitute(self, context: Context, frame: Frame, function: int) -> list[Use]:
+        """Gives a function its own values for what it names, and says which point into globals."""
         words, editor = self._index.words, self._editor
-        for at, position, certain in uses:
+        replaced, staying = [], frame.constants
+        for at, position, certain in self._symbols.uses[function]:
             if at in editor.removed or position in self._copied_operands:
                 continue
             named = words[position]
             if not (certain and (named in context.converted or named in context.expanded)):
-                self._still_used.add(named)
+                staying.add(named)
             elif words[at] & 0xFFFF in op.VARIABLES:
                 # An initialiser has to be a constant, and this one no longer is.
                 frame.do(op.Store, words[at + 2], frame.local(named))
                 editor.resize(at, 1, [])
             else:
-                editor.words[position] = frame.local(named)
-        if frame.constants:
-            self._still_used |= frame.constants
-            self._newly_used[function] |= frame.constants & self._symbols.variables.keys()
+                local = editor.words[position] = frame.local(named)
+                if local in context.global_pointers:
+                    replaced.append((at, position))
+        if staying:
+            self._still_used |= staying
+            self._variables_used[function] |= staying & self._symbols.variables.keys()
+        return replaced
 
     def _update_interfaces(self) -> None:
         index = self._index
-        wanted = self._newly_used if index.version >= LISTS_EVERY_VARIABLE else {}
+        wanted = self._variables_used if index.version >= LISTS_EVERY_VARIABLE else {}
         for function, entries in self._symbols.entry_points.items():
             reached = self._reached(function) & wanted.keys() if wanted else ()
             added = sorted(set[int]().union(*(wanted[callee] for callee in reached)))

@@ -211,7 +211,7 @@ class Scanner:
         names, variable_names = symbols.function_names, symbols.names
         address_taken = self._address_taken_functions()
         printing = {literal.position for literal in self.literals.operands}
-        printing.update(at + literals.base_offset(index.opcode(at)) for at in self.literals.steps)
+        printing.update(at + op.BASE_OFFSETS[index.opcode(at)] for at in self.literals.steps)
         linked = index.decorated(Decoration.LINKAGE)
         for result, body in symbols.bodies.items():
             name = names[result]

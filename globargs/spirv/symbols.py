@@ -152,7 +152,7 @@ class Symbols:
             raise malformed("it is cut short, or an entry point has no body")
         return bodies
 
-    def parameters(self, body: Body) -> list[int]:
+    def parameters(self, body: Body) -> Sequence[int]:
         found = self.index.by_opcode.get(op.FunctionParameter, [])
         return found[bisect_left(found, body.at) : bisect_left(found, body.label)]
 
