@@ -1,4 +1,5 @@
 // Recursion can be lowered, but OpenCL forbids it and drivers crash on it.
+//! excluded [llvm15 O2] llvm-spirv-15 decorates an addition twice
 //! refused 'fibonacci.*' is recursive
 //! launch walk(6)
 __device__ int visits;
