@@ -21,7 +21,8 @@ from globargs import report
 from globargs.runtime import Program
 from tests.support import drivers, tools
 
-WORK_ITEMS = 1 << 18
+# One work-group, so that the time does not depend on how the driver's threads happen to collide.
+WORK_ITEMS = 64
 LAUNCHES = 200
 ZEROS = 256 << 20
 
@@ -31,12 +32,12 @@ KERNELS = {
         "__constant__ int table[256] = {1};",
         "int *table",
         "size_t i = get_global_id(0); int x = i;"
-        "for (int n = 0; n < 16; n++) x += table[(x + n) & 255]; out[i] = x;",
+        "for (int n = 0; n < 32768; n++) x += table[(x + n) & 255]; out[i] = x;",
     ),
     "atomic counter": (
         "__device__ int counter[1];",
         "int *counter",
-        "out[get_global_id(0)] = atomicAdd(counter, 1);",
+        "for (int n = 0; n < 16384; n++) out[get_global_id(0)] = atomicAdd(counter, 1);",
     ),
 }
 
@@ -85,7 +86,7 @@ def svm(queue, size):
 
 
 def kernel_time(context, variables, parameters, body):
-    queue = cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
+    queue = cl.CommandQueue(context)
     program = Program(context, lowered(f"{variables} KERNEL k(int *out) {{ {body} }}")).build()
     module = by_hand(f"KERNEL k(int *out, {parameters}) {{ {body} }}")
     peer = cl.Kernel(cl.Program(context, module).build(), "k")
@@ -94,8 +95,7 @@ def kernel_time(context, variables, parameters, body):
     cl.enqueue_copy(queue, own, variable.read(queue), byte_count=variable.size)
 
     def run(kernel, *arguments):
-        queue.finish()
-        return timed(lambda: kernel(queue, (WORK_ITEMS,), (64,), *arguments).wait())()
+        return timed(lambda: kernel(queue, (WORK_ITEMS,), (WORK_ITEMS,), *arguments).wait())()
 
     return ratio(partial(run, program.k, out), partial(run, peer, out, own), 4)
 
@@ -128,35 +128,27 @@ def launch_cost(context, count):
     return ratio(timed(through_shim), timed(plain), 4)
 
 
-def load_time(context, source, peer_source, size):
-    """From bytes to a kernel that is ready to launch. The peer takes one pointer to everything."""
-    queue = cl.CommandQueue(context)
-    module, peer_module = lowered(source), by_hand(peer_source)
+def load_time(context, source, size):
+    """From a lowered module to a kernel that is ready to launch."""
+    queue, module = cl.CommandQueue(context), lowered(source)
 
     def plain():
-        kernel = cl.Kernel(cl.Program(context, peer_module).build(), "k")
+        kernel = cl.Kernel(cl.Program(context, module).build(), "k")
         kernel.set_arg(1, memory := svm(queue, size))
         return kernel, memory
 
-    return ratio(timed(lambda: Program(context, module).build().k), timed(plain), 3)
+    return ratio(timed(lambda: Program(context, module).build().k), timed(plain), 4)
 
 
 def many_globals(context, count=1000):
     variables = "".join(f"__device__ int g{index} = {index};" for index in range(count))
-    source = "".join(f"g{index} += *out;" for index in range(count))
-    peer = "".join(f"g[{index}] += *out;" for index in range(count))
-    return load_time(
-        context,
-        f"{variables} KERNEL k(int *out) {{ {source} }}",
-        f"KERNEL k(int *out, int *g) {{ {peer} }}",
-        16 * count,
-    )
+    body = "".join(f"g{index} += *out;" for index in range(count))
+    return load_time(context, f"{variables} KERNEL k(int *out) {{ {body} }}", 4 * count)
 
 
 def many_zeros(context):
-    body = "{ *out = zeros[*out]; }"
-    source = f"__device__ char zeros[{ZEROS}]; KERNEL k(int *out) {body}"
-    return load_time(context, source, f"KERNEL k(int *out, char *zeros) {body}", ZEROS)
+    source = f"__device__ char zeros[{ZEROS}]; KERNEL k(int *out) {{ *out = zeros[*out]; }}"
+    return load_time(context, source, ZEROS)
 
 
 def measure():

@@ -39,7 +39,7 @@ class Build:
     @cached_property
     def program(self) -> cl.Program:
         module = self.loadable.module
-        if helpers := scoped.helper_kernels(self.loadable.kept):
+        if helpers := scoped.helper_kernels(self.loadable):
             module = module.with_kernels(helpers)
         try:
             program = cl.Program(self.context, module.to_bytes())
@@ -80,7 +80,7 @@ class Instance:
         queue = cl.CommandQueue(context, device)
         initialised = self.order.access(queue, None, self.storage.initialisation())
         self.program = build.program
-        self._scoped = scoped.Scoped(self.program, queue, self.kept)
+        self._scoped = scoped.Scoped(self.program, queue, loadable)
         wait(initialised, "initialise the globals")
 
     def kernel(self, name: str) -> cl.Kernel:

@@ -10,14 +10,17 @@ _HELPER_PREFIXES = ("__globargs_", "__chip_var_", "__chip_reset_non_symbols")
 _MOST_LISTED = 8
 
 
+def users_kernels(symbols: Iterable[str]) -> list[str]:
+    """Without the helpers that tools added."""
+    return sorted(symbol for symbol in symbols if not symbol.startswith(_HELPER_PREFIXES))
+
+
 class Symbols:
-    """The user's kernels or globals, without the ones that tools added."""
+    """`kind` is what messages call them."""
 
     def __init__(self, kind: str, symbols: Iterable[str]) -> None:
         self._kind = kind
-        self.mangled = dict.fromkeys(
-            s for s in sorted(symbols) if not s.startswith(_HELPER_PREFIXES)
-        )
+        self.mangled = dict.fromkeys(sorted(symbols))
 
     def find(self, name: str) -> str:
         if name in self.mangled:

@@ -12,7 +12,7 @@ from globargs.runtime.device import MEMORY_KINDS, MemoryKind, capabilities_of, c
 from globargs.runtime.errors import BadType, BadValue, UnknownAttribute, UnknownName
 from globargs.runtime.instance import Build, BuildOptions, Instance, Instances
 from globargs.runtime.kernel import Kernel
-from globargs.runtime.lookup import Symbols
+from globargs.runtime.lookup import Symbols, users_kernels
 from globargs.runtime.snapshot import RecordingKernel
 from globargs.runtime.variables import Globals, Variable
 
@@ -75,7 +75,7 @@ class Program:
             built += [Instance(build, device, kinds[device]) for device in group]
         instances = Instances(self._context, built)
         self._globals = Globals(instances)
-        self._symbols = Symbols("kernel", built[0].parameters)
+        self._symbols = Symbols("kernel", users_kernels(built[0].parameters))
         self._instances = instances
         return self
 

@@ -8,6 +8,7 @@ import pyopencl as cl
 
 from globargs import image, names, synthetic
 from globargs.errors import Error
+from globargs.loading import Loadable
 from globargs.model import Global
 from globargs.runtime.memory import Bytes, Events
 from globargs.runtime.ordering import Command
@@ -20,11 +21,11 @@ _WORD = 8
 _LOWER_IT = "run `globargs lower --all` on the module"
 
 
-def helper_kernels(kept: Mapping[str, Global]) -> list[synthetic.Kernel]:
+def helper_kernels(loadable: Loadable) -> list[synthetic.Kernel]:
     """One writes out every address. The other copies to or from a staging buffer."""
     stores = tuple(
         Store(add(Argument(0), _WORD * index), AddressOf(name), 8)
-        for index, name in enumerate(_reachable(kept))
+        for index, name in enumerate(_reachable(loadable.kept))
     )
     if not stores:
         return []
@@ -35,9 +36,15 @@ def helper_kernels(kept: Mapping[str, Global]) -> list[synthetic.Kernel]:
 
     loop = Loop(size, (Store(byte(target, target_mask), Load(byte(source, source_mask), 1), 1),))
     return [
-        synthetic.Kernel(_LOCATE, ("pointer",), stores),
-        synthetic.Kernel(_COPY, ("pointer", *("integer",) * 5), (loop,)),
+        synthetic.Kernel(_free_name(_LOCATE, loadable), ("pointer",), stores),
+        synthetic.Kernel(_free_name(_COPY, loadable), ("pointer", *("integer",) * 5), (loop,)),
     ]
+
+
+def _free_name(name: str, loadable: Loadable) -> str:
+    while name in loadable.parameters or name in loadable.kept:
+        name += "_"
+    return name
 
 
 def _reachable(kept: Mapping[str, Global]) -> list[str]:
@@ -49,12 +56,12 @@ class Scoped:
 
     _STAGING = (0, (1 << 64) - 1)
 
-    def __init__(
-        self, program: cl.Program, queue: cl.CommandQueue, kept: Mapping[str, Global]
-    ) -> None:
+    def __init__(self, program: cl.Program, queue: cl.CommandQueue, loadable: Loadable) -> None:
         self._program = program
         self._queue = queue
-        self._kept = kept
+        self._kept = loadable.kept
+        self._locate_name = _free_name(_LOCATE, loadable)
+        self._copy_name = _free_name(_COPY, loadable)
 
     def locate(self, name: str, *, writing: bool = False) -> tuple["Scoped", int]:
         if writing and self._kept[name].read_only:
@@ -102,7 +109,7 @@ class Scoped:
 
     @cached_property
     def _copier(self) -> cl.Kernel:
-        kernel = cl.Kernel(self._program, _COPY)
+        kernel = cl.Kernel(self._program, self._copy_name)
         kernel.set_scalar_arg_dtypes([None, *[numpy.uint64] * 5])
         return kernel
 
@@ -113,6 +120,6 @@ class Scoped:
             return {}
         found = numpy.empty(len(reachable), numpy.uint64)
         buffer = cl.Buffer(self._queue.context, cl.mem_flags.READ_WRITE, found.nbytes)
-        cl.Kernel(self._program, _LOCATE)(self._queue, (1,), (1,), buffer)
+        cl.Kernel(self._program, self._locate_name)(self._queue, (1,), (1,), buffer)
         cl.enqueue_copy(self._queue, found, buffer)
         return dict(zip(reachable, found.tolist(), strict=True))

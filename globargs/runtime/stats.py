@@ -11,7 +11,7 @@ from globargs import loading, names, packing, report, tools
 from globargs.errors import Error
 from globargs.plan import DEFAULT_MAX_ARG_BYTES
 from globargs.runtime import stats_child
-from globargs.runtime.lookup import Symbols
+from globargs.runtime.lookup import users_kernels
 
 _RADEONSI = loading.Capabilities(
     max_global_size=0, max_arg_bytes=DEFAULT_MAX_ARG_BYTES, pointer_size=8, accepts_debug_info=False
@@ -45,7 +45,7 @@ def measure(data: bytes, gpu: str | None) -> dict[str, Any]:
     if gpu is not None and not re.fullmatch(r"\w+", gpu, re.ASCII):
         raise _unknown_gpu(gpu)
     loadable = loading.prepare(data, _RADEONSI)
-    kernels = list(Symbols("kernel", loadable.parameters).mangled)
+    kernels = users_kernels(loadable.parameters)
     device, logs = _compile(kernels, loadable.module.to_bytes(), gpu)
     return {
         "gpu": gpu or _chip(device),

@@ -53,13 +53,13 @@ class Storage:
                 self._places[block.name] = allocation, start + offset, max(block.size, 1)
 
     def locate(self, name: str) -> tuple[Allocation, int]:
-        """Where a global's bytes are."""
-        block, offset = self._manifest.home(name)
+        """Where the bytes of a global, or of the pack, are."""
+        block, offset = (name, 0) if name in self._places else self._manifest.home(name)
         allocation, start, _ = self._places[block]
         return allocation, start + offset
 
-    def address(self, block: str) -> int | None:
-        allocation, offset, _ = self._places[block]
+    def address(self, name: str) -> int | None:
+        allocation, offset = self.locate(name)
         return allocation.address(offset)
 
     def bind(self, kernel: cl.Kernel, index: int, block: str) -> None:

@@ -140,7 +140,9 @@ class Globals(Mapping[str, Variable]):
         # Lowering may drop or add a literal, so devices need not agree on all but the user's own.
         everywhere = [{**one.manifest.globals, **one.kept} for one in instances.all]
         self._variables = everywhere[0]
-        self._symbols = Symbols("global", set(self._variables).intersection(*everywhere[1:]))
+        records = {snapshot.record for snapshot in instances.all[0].manifest.snapshots.values()}
+        shared = set(self._variables).intersection(*everywhere[1:])
+        self._symbols = Symbols("global", shared - records)
 
     def __getitem__(self, name: str) -> Variable:
         return Variable(self._instances, self._variables[self._symbols.find(name)])

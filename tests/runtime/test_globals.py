@@ -135,3 +135,23 @@ def test_a_kept_constant_can_be_read_but_not_written(context, queue):
     assert ints(program, queue, "table") == [4, 5, 6]
     with pytest.raises(globargs.Error, match="'table' is a constant"):
         program.globals["table"].write(queue, int32(1))
+
+
+def test_a_users_name_may_look_like_ours(context, queue):
+    source = """__device__ int __globargs_pack = 3, __globargs_copy = 4;
+        KERNEL k() { __globargs_pack += __globargs_copy; }
+        KERNEL __globargs_locate() {}"""
+    program = Program(context, spirv(source)).build()
+    program.k(queue, *ONE)
+    assert [ints(program, queue, name) for name in program.globals] == [[4], [7]]
+
+
+@pytest.mark.drivers("pocl")
+def test_a_reset_restores_an_address_in_a_kept_global(context, queue):
+    source = "global int x = 1; global int *global p = &x; kernel void k() { *p += 1; }"
+    program = Program(context, tools.translate(tools.compile_opencl(source)), lower=False).build()
+    program.globals["p"].write(queue, numpy.uint64(0))
+    program.reset(queue)
+    assert program.globals["p"].read(queue, numpy.uint64) == program.globals["x"].address(queue)
+    program.k(queue, *ONE)
+    assert ints(program, queue, "x") == [2]

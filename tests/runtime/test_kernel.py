@@ -99,7 +99,7 @@ def test_cpp_kernels_answer_to_demangled_names(context):
         __global__ void only(int (*v)[2]) { g = **v; }
         template <class T> __global__ void fill(T v) { g = v; }
         template __global__ void fill<short>(short);
-        KERNEL __chip_var_info_g(long *out) { *out = 4; }
+        KERNEL __globargs_helper() {}
     """
     program = Program(context, lowered(source)).build()
     assert program.kernel("put(float)") is program.kernel("_Z3putf")

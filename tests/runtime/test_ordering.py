@@ -1,5 +1,6 @@
 """A user event holds back the earlier command, so a missing dependency shows every time."""
 
+import threading
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,7 @@ import pyopencl as cl
 import pytest
 from numpy import int32
 
+import globargs
 from globargs.runtime import Program
 from tests.runtime.modules import BASIC, ONE, buffer, contents, ints, lowered, python
 
@@ -149,3 +151,12 @@ def test_a_process_can_exit_with_launches_in_flight():
         print("leaving")
     """
     assert python(script, lowered(BASIC)) == ("leaving\n", "")
+
+
+@pytest.mark.drivers("llvmpipe")
+def test_a_failed_command_fails_a_read_that_waits_for_it_and_no_later_one(basic, context, queue):
+    other, doomed = cl.CommandQueue(context), cl.UserEvent(context)
+    threading.Timer(0.1, doomed.set_status, [-1]).start()
+    with pytest.raises(globargs.Error, match="could not read 'counter'"):
+        basic.globals["counter"].read(other, wait_for=[doomed])
+    assert ints(basic, queue, "counter") == [5]

@@ -86,3 +86,12 @@ def test_without_snap_nothing_is_recorded(basic, queue):
     assert basic._instances.all[0].arguments["get"] == ("counter",)
     with pytest.raises(globargs.Error, match="snap=True"):
         basic.get.snapshot(queue)
+
+
+def test_a_record_stays_right_when_the_module_is_packed_later(context, queue):
+    module = globargs.lower(lowered(BASIC, snap=True), pack=True).module
+    program = Program(context, module).build()
+    program.add(queue, *ONE, int32(1))
+    _, *implicit = program.add.snapshot(queue).arguments
+    addresses = {name: program.globals[name].address(queue) for name in ("coef", "counter")}
+    assert implicit == [(name, address, address, False) for name, address in addresses.items()]
