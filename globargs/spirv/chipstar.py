@@ -76,7 +76,7 @@ class Syntax:
             return {
                 self._symbols.names[result]
                 for result, variable in self._symbols.variables.items()
-                if (self._index.linkage(result) or ("", Linkage.EXPORT))[1] != Linkage.IMPORT
+                if self._index.linkage(result) != Linkage.IMPORT
                 and (
                     self._has_lost_address(variable.initializer)
                     if variable.initializer

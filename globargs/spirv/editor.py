@@ -1,5 +1,6 @@
 """Patching a module. Positions are always those of the original, until `finish` splices."""
 
+import struct
 from array import array
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -25,7 +26,8 @@ def instruction(opcode: int, *operands: int) -> list[int]:
 
 def string(text: str) -> Sequence[int]:
     data = encode_name(text) + b"\0"
-    return [int.from_bytes(data[i : i + 4], "little") for i in range(0, len(data), 4)]
+    count = (len(data) + 3) // 4
+    return struct.unpack(f"<{count}I", data.ljust(4 * count, b"\0"))
 
 
 def _head(opcode: int, length: int) -> int:
@@ -50,6 +52,7 @@ class Editor:
         self._declarations: list[int] = []
         self._functions: list[int] = []
         self._additions: dict[int, list[int]] = {}
+        self._numbers: dict[int, dict[int, int]] = {}
         self._shared: dict[tuple[int, ...], int] = {}
         for at in index.declarations(*_SHARED_TYPES):
             key = (index.opcode(at), *index.words[at + 2 : index.end(at)])
@@ -127,12 +130,12 @@ class Editor:
         return result
 
     def integer(self, bits: int, value: int) -> int:
-        key = (op.Constant, bits, value)
-        if key not in self._shared:
-            value &= (1 << bits) - 1
-            literal = (value & 0xFFFFFFFF, value >> 32) if bits > 32 else (value,)
-            self._shared[key] = self.declare(op.Constant, self.integer_type(bits), *literal)
-        return self._shared[key]
+        ids = self._numbers.setdefault(bits, {})
+        if value not in ids:
+            number = value & (1 << bits) - 1
+            literal = (number & 0xFFFFFFFF, number >> 32) if bits > 32 else (number,)
+            ids[value] = self.declare(op.Constant, self.integer_type(bits), *literal)
+        return ids[value]
 
     def constant_variable(self, bits: int, values: Sequence[int] | int) -> int:
         """A new constant-space variable that holds an integer, or an array of them."""
@@ -141,7 +144,9 @@ class Editor:
             initializer = self.integer(bits, values)
         else:
             type_id = self.type(op.TypeArray, type_id, self.integer(32, len(values)))
-            ids = {value: self.integer(bits, value) for value in sorted(set(values))}
+            ids = self._numbers.setdefault(bits, {})
+            for value in sorted(set(values) - ids.keys()):
+                self.integer(bits, value)
             initializer = self.declare(op.ConstantComposite, type_id, *map(ids.__getitem__, values))
         pointer = self.pointer_type(Space.CONSTANT, type_id)
         variable = self.declare(op.Variable, pointer, Space.CONSTANT, initializer)

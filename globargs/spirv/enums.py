@@ -24,6 +24,7 @@ class Decoration:
 class Linkage:
     EXPORT = 0
     IMPORT = 1
+    LINK_ONCE = 2
 
 
 class Capability:

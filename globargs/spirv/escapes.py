@@ -57,10 +57,12 @@ class Escapes:
         )
 
     def _has_room_for_pointers(self) -> bool:
-        """Whether any memory has a type that holds a pointer, or no type."""
-        pointers = self._symbols.types.pointers.values()
-        holding = {0, *self._types_holding({space for space, _ in pointers})}
-        return any(pointee in holding for _, pointee in pointers)
+        """Whether the code may have a pointer to memory that holds a pointer, or has no type."""
+        symbols, pointers = self._symbols, self._symbols.types.pointers
+        holding = {0, *self._types_holding({space for space, _ in pointers.values()})}
+        roomy = {type_id for type_id, (_, pointee) in pointers.items() if pointee in holding}
+        direct = roomy.intersection(map(symbols.evaluator.type_of, symbols.used))
+        return bool(direct) or self._index.occurs_in_code(roomy)
 
     def address_takers(self) -> dict[int, int]:
         """By variable, the first function that stores its address or makes it an integer."""

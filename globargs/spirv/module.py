@@ -16,7 +16,7 @@ from itertools import chain
 from globargs.errors import Error
 from globargs.spirv import op, operands
 from globargs.spirv.enums import Decoration
-from globargs.tables import decode_name
+from globargs.tables import decode_name, encode_name
 
 MAX_BYTES = 1 << 30
 MAX_BOUND = 1 << 26
@@ -152,16 +152,13 @@ class Index:
         return found
 
     def string(self, at: int, offset: int) -> str:
-        return decode_name(self.data[4 * (at + offset) : self._terminator(at, offset)])
+        raw, terminator, _ = self.data[4 * (at + offset) : 4 * self.end(at)].partition(b"\0")
+        if not terminator:
+            raise malformed("a string does not end in the instruction", at)
+        return decode_name(raw)
 
     def after_string(self, at: int, offset: int) -> int:
-        return self._terminator(at, offset) // 4 + 1
-
-    def _terminator(self, at: int, offset: int) -> int:
-        found = self.data.find(0, 4 * (at + offset), 4 * self.end(at))
-        if found < 0:
-            raise malformed("a string does not end in the instruction", at)
-        return found
+        return at + offset + len(encode_name(self.string(at, offset))) // 4 + 1
 
     def is_debug(self, at: int) -> bool:
         return self.words[at] & 0xFFFF in op.EXTENDED and self.words[at + 3] in self.debug_sets
@@ -223,14 +220,16 @@ class Index:
                 found[words[at + 2]].append(at)
         return found
 
-    def linkage(self, target: int) -> tuple[str, int] | None:
+    def linkage(self, target: int) -> int | None:
+        """Whether it is exported or imported, as a `Linkage`."""
         at = self.decorated(Decoration.LINKAGE).get(target)
-        return None if at is None else (self.string(at, 3), self.words[self.end(at) - 1])
+        return None if at is None else self.words[self.end(at) - 1]
 
     def symbol(self, target: int) -> str:
         """The name that a linker or else a person would know it by. May be empty."""
-        if (linkage := self.linkage(target)) and linkage[0]:
-            return linkage[0]
+        at = self.decorated(Decoration.LINKAGE).get(target)
+        if at and (name := self.string(at, 3)):
+            return name
         return self.string(self.names[target], 2) if target in self.names else ""
 
     def mentions(self, ids: Collection[int], start: int, end: int) -> list[Mention]:
@@ -249,6 +248,14 @@ class Index:
                 if offsets is None or position - at in offsets:
                     found.append((at, position, offsets is not None))
         return found
+
+    def occurs_in_code(self, ids: Collection[int]) -> bool:
+        """Whether any word of any function, id or not, equals one of `ids`."""
+        candidate = self._candidates(ids, self.code_start, len(self.words)).find
+        offset = candidate(1)
+        while offset >= 0 and self.words[self.code_start + offset] not in ids:
+            offset = candidate(1, offset + 1)
+        return offset >= 0
 
     def _candidates(self, ids: Collection[int], start: int, end: int) -> bytes:
         """A 1 for each word that may be one of `ids`, found without a Python step for every word.

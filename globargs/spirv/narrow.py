@@ -61,12 +61,14 @@ class Narrower:
             twin = known[words[position]][0]
             if twin != words[position] and self._takes_global(at, position, steps):
                 words[position] = twin
-        for at in steps:
+        for at, users in steps.items():
             result, type_id = words[at + 2], words[at + 1]
             global_type = self._global_types.get(type_id) or self._global_type(type_id)
-            movable = [p for user, p in steps[at] if self._takes_global(user, p, steps)]
-            needed = global_type != type_id and len(movable) < len(steps[at])
-            twin = self._retype(at, global_type, needed)
+            movable = []
+            for user, position in users:
+                if global_type == type_id or self._takes_global(user, position, steps):
+                    movable.append(position)
+            twin = self._retype(at, global_type, needed=len(movable) < len(users))
             known[twin] = twin, global_type
             if twin != result:
                 for position in movable:

@@ -96,7 +96,7 @@ class Scanner:
         except Unsupported as problem:
             obstacle = problem.reason
         linkage = index.linkage(result)
-        imported = linkage is not None and linkage[1] == Linkage.IMPORT
+        imported = linkage == Linkage.IMPORT
         exported = linkage is not None and not imported
         constant_space = variable.space == Space.CONSTANT
         constant = constant_space or result in index.decorated(Decoration.CONSTANT)
@@ -109,7 +109,8 @@ class Scanner:
             constant_space=constant_space,
             # From LLVM 20 a `__constant__` that the host writes is exported and Constant.
             read_only=constant_space or (constant and not exported),
-            host_visible=exported and not constant,
+            host_visible=exported and not constant_space,
+            mergeable=linkage == Linkage.LINK_ONCE or (exported and constant),
             imported=imported,
             obstacle=obstacle,
         )
@@ -212,7 +213,6 @@ class Scanner:
         address_taken = self._address_taken_functions()
         printing = {literal.position for literal in self.literals.operands}
         printing.update(at + op.BASE_OFFSETS[index.opcode(at)] for at in self.literals.steps)
-        linked = index.decorated(Decoration.LINKAGE)
         for result, body in symbols.bodies.items():
             name = names[result]
             used = {words[p] for _, p, _ in symbols.uses.get(result, ()) if p not in printing}
@@ -226,7 +226,7 @@ class Scanner:
                 frozenset(map(names.__getitem__, symbols.callees[result])),
                 tuple(index.string(at, 3) for at in entries) if entries else (),
                 self._parameters(body) if entries else (),
-                result in linked and words[index.end(linked[result]) - 1] != Linkage.IMPORT,
+                index.linkage(result) not in (None, Linkage.IMPORT),
                 reasons.function_pointer(name) if result in address_taken else None,
             )
 
