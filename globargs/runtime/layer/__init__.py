@@ -17,6 +17,7 @@ from globargs.errors import Error
 from globargs.runtime.layer import cache, library, toolchain
 
 _PREFIX = "GLOBARGS_LAYER_"
+_HELPER_NEEDS = ("LD_LIBRARY_PATH", "TMPDIR")
 _HERE = Path(__file__).absolute().parent
 
 
@@ -25,6 +26,8 @@ def run(argv: Sequence[str]) -> NoReturn:
     if not argv or not argv[0]:
         raise Error("no program was named", "write `globargs run PROGRAM [ARGUMENT...]`")
     variables = environment()
+    if _python_changed_locale():
+        del variables["LC_CTYPE"]
     sys.stdout.flush()
     sys.stderr.flush()
     # Python ignores these two, and the program would inherit that.
@@ -37,6 +40,15 @@ def run(argv: Sequence[str]) -> NoReturn:
         is_here = os.sep not in argv[0] and os.path.isfile(argv[0])
         remedy = f"write ./{argv[0]}" if is_here else "name a program that can be executed"
         raise Error(f"cannot start {argv[0]}: {error.strerror}", remedy) from None
+
+
+def _python_changed_locale() -> bool:
+    """In the C locale, Python sets LC_CTYPE for itself and its children."""
+    try:
+        original = Path("/proc/self/environ").read_bytes()
+    except OSError:
+        return False
+    return "LC_CTYPE" in os.environ and b"\0LC_CTYPE=" not in b"\0" + original
 
 
 def environment() -> dict[str, str]:
@@ -55,29 +67,30 @@ def environment() -> dict[str, str]:
         "SCRIPT": str(_HERE / "helper.py"),
         "CACHE": str(cache.folder("programs")),
         "IDENTITY": _identity(*(compiler or ()), toolchain.find_linker()),
-        "CLANG": compiler.clang if compiler else None,
-        # The helper gets these as they are now, whatever the program does to its own.
-        "PATH": os.pathsep.join(map(os.path.abspath, os.get_exec_path())),
-        "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH"),
     }
+    # These are all that the helper gets, whatever the program does to its own environment.
+    helper = {name: os.environ[name] for name in _HELPER_NEEDS if name in os.environ}
+    helper["PATH"] = os.pathsep.join(map(os.path.abspath, os.get_exec_path()))
+    helper |= compiler.variables() if compiler else {}
+    settings |= {f"HELPER_{name}": value for name, value in helper.items()}
     variables = {name: value for name, value in os.environ.items() if not name.startswith(_PREFIX)}
-    variables |= {_PREFIX + name: value for name, value in settings.items() if value is not None}
+    variables |= {_PREFIX + name: value for name, value in settings.items()}
     # The last layer is the nearest to the program, so the others see what the driver sees.
     return variables | {"OPENCL_LAYERS": os.pathsep.join([*others, path])}
 
 
 def status() -> str:
-    """One line for `doctor`."""
+    """What `doctor` says."""
     try:
         library.build()
     except Error as error:
-        return f"not available: {error}"
+        return f"globargs run: not available: {error}"
     lacking = []
     if not toolchain.find_compiler():
         lacking.append(f"for OpenCL C with globals, {toolchain.COMPILER_REMEDY}")
     if not toolchain.find_linker():
         lacking.append(f"for clLinkProgram on SPIR-V, {toolchain.LINKER_REMEDY}")
-    return "; ".join(["ready", *lacking])
+    return "\n  ".join(["globargs run: ready", *lacking])
 
 
 def _identity(*programs: str | None) -> str:

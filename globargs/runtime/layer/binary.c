@@ -1,7 +1,8 @@
 /* Saving and loading program binaries.
  *
  * The binary of a program with globals is its entry. An object or library without globals is its
- * entry and then the driver's binary, so that either of us can link it. The rest are the driver's. */
+ * entry and then the driver's binary, so that either of us can link it. The rest are the driver's.
+ */
 #include "layer.h"
 
 static bool has_binary(const Program *program, cl_uint index) {
@@ -13,7 +14,8 @@ static cl_int get_sizes(const Program *program, size_t *sizes) {
     size_t room = program->device_count * sizeof *sizes;
     cl_int status = CL_SUCCESS;
     if (!program->ours)
-        status = driver.clGetProgramInfo(program->handle, CL_PROGRAM_BINARY_SIZES, room, sizes, NULL);
+        status =
+            driver.clGetProgramInfo(program->handle, CL_PROGRAM_BINARY_SIZES, room, sizes, NULL);
     for (cl_uint i = 0; i < program->device_count; i++)
         if (program->ours ? has_binary(program, i) : sizes[i] > 0)
             sizes[i] += program->entry->whole.size;
@@ -69,8 +71,7 @@ static Entry *common_entry(cl_uint count, const cl_device_id *devices, const siz
         bool given = sizes[i] && binaries[i];
         Entry *entry = given ? entry_read((Span){binaries[i], sizes[i]}) : NULL;
         cl_int own = given ? CL_INVALID_BINARY : CL_INVALID_VALUE;
-        if (entry && suits(entry, devices[i]) &&
-            (!common || !memcmp(common->digest.data, entry->digest.data, DIGEST_SIZE)))
+        if (entry && suits(entry, devices[i]) && (!common || entries_agree(common, entry)))
             own = CL_SUCCESS;
         if (own == CL_SUCCESS && !common)
             common = entry;

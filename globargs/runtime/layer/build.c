@@ -118,8 +118,10 @@ static cl_int make_executable(Program *program, const Job *job) {
         copy_driver_log(program, job->devices[0]);
     }
     if (status != CL_SUCCESS)
-        return explain(program, "the driver refused the lowered module; with rusticl, "
-                       "RUSTICL_DEBUG=program shows why", status);
+        return explain(program,
+                       "the driver refused the lowered module; with rusticl, "
+                       "RUSTICL_DEBUG=program shows why",
+                       status);
     for (cl_uint i = 0; i < job->count; i++) {
         Target *target = program_target(program, job->devices[i]);
         storage_release(target->storage);
@@ -133,8 +135,7 @@ static cl_int make_executable(Program *program, const Job *job) {
 /* Makes `entry`, which may be NULL, the program's. Afterwards `ours` says who builds it. */
 static cl_int settle(Program *program, const Job *job, Entry *entry) {
     /* Devices may be built one call at a time. Those done already stay, if the code is the same. */
-    if (!entry || !program->entry ||
-        memcmp(entry->digest.data, program->entry->digest.data, DIGEST_SIZE))
+    if (!entries_agree(entry, program->entry))
         program_discard_build(program);
     if (entry)
         say(program, entry->log);
@@ -189,9 +190,9 @@ static bool attempt(Program *program, Job job, const Headers *headers, cl_int *s
         program->log = (Buffer){0};
         cl_program_binary_type wanted =
             headers ? CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT : CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
-        Entry *entry = has_input
-                           ? ask_about_input(program, &job, wanted, headers ? headers : &(Headers){0})
-                           : ask_about_binary(program, &job);
+        Entry *entry =
+            has_input ? ask_about_input(program, &job, wanted, headers ? headers : &(Headers){0})
+                      : ask_about_binary(program, &job);
         *status = settle(program, &job, entry);
         started = handled = program->ours;
     }
@@ -205,7 +206,8 @@ static cl_int CL_API_CALL build(cl_program handle, cl_uint count, const cl_devic
                                 const char *options, Notify notify, void *user_data) {
     Program *program = program_find(handle);
     cl_int status;
-    if (program && attempt(program, (Job){count, devices, options, notify, user_data}, NULL, &status))
+    if (program &&
+        attempt(program, (Job){count, devices, options, notify, user_data}, NULL, &status))
         return status;
     return driver.clBuildProgram(handle, count, devices, options, notify, user_data);
 }
@@ -229,7 +231,8 @@ static cl_int CL_API_CALL compile(cl_program handle, cl_uint count, const cl_dev
                                   Notify notify, void *user_data) {
     Program *program = program_find(handle);
     Headers headers = {header_count, header_programs, header_names};
-    cl_int status = program && program->origin == FROM_SOURCE ? check_headers(&headers) : CL_SUCCESS;
+    cl_int status =
+        program && program->origin == FROM_SOURCE ? check_headers(&headers) : CL_SUCCESS;
     if (status != CL_SUCCESS)
         return status;
     Job job = {count, devices, options, notify, user_data};
@@ -262,7 +265,8 @@ static cl_int put_objects(Buffer *request, cl_device_id device, cl_uint count,
             query_build(inputs[i], device, CL_PROGRAM_BINARY_TYPE, sizeof type, &type, NULL);
         if (status != CL_SUCCESS)
             return status;
-        if (type != CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT && type != CL_PROGRAM_BINARY_TYPE_LIBRARY)
+        if (type != CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT &&
+            type != CL_PROGRAM_BINARY_TYPE_LIBRARY)
             return CL_INVALID_OPERATION;
         Program *input = program_find(inputs[i]);
         if (input)
@@ -292,9 +296,9 @@ static cl_int link_into(Program *program, Job job, cl_program_binary_type wanted
 static cl_program link_in_driver(cl_context context, Job job, bool is_library, cl_uint count,
                                  const cl_program *inputs, cl_int *status) {
     bool remember = is_library && is_well_formed(&job) && context_is_served(context);
-    cl_program handle = driver.clLinkProgram(context, job.count, job.devices, job.options, count,
-                                             inputs, remember ? NULL : job.notify,
-                                             remember ? NULL : job.user_data, status);
+    cl_program handle =
+        driver.clLinkProgram(context, job.count, job.devices, job.options, count, inputs,
+                             remember ? NULL : job.notify, remember ? NULL : job.user_data, status);
     if (!handle || !remember)
         return handle;
     Program *program = program_adopt(handle, context, FROM_LINK, job.count, job.devices);
@@ -322,12 +326,14 @@ static cl_program CL_API_CALL link_program(cl_context context, cl_uint device_co
     Program *program = program_invent(context, FROM_LINK, device_count, devices, &status);
     if (!program)
         return created(NULL, status, status_out);
-    status = link_into(program, job,
-                       is_library ? CL_PROGRAM_BINARY_TYPE_LIBRARY : CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
-                       count, inputs);
+    status =
+        link_into(program, job,
+                  is_library ? CL_PROGRAM_BINARY_TYPE_LIBRARY : CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
+                  count, inputs);
     if (status != CL_SUCCESS && status != CL_BUILD_PROGRAM_FAILURE) {
         program_release(program);
-        return created(NULL, status == CL_INVALID_BUILD_OPTIONS ? CL_INVALID_LINKER_OPTIONS : status,
+        return created(NULL,
+                       status == CL_INVALID_BUILD_OPTIONS ? CL_INVALID_LINKER_OPTIONS : status,
                        status_out);
     }
     cl_program handle = program->handle;

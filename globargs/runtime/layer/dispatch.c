@@ -94,7 +94,8 @@ static void on_exit_begun(void) { unloading = true; }
 
 static void install(void) {
     if (!settings_load()) {
-        fputs("globargs: warning: the layer is off; start the program with `globargs run`\n", stderr);
+        fputs("globargs: warning: the layer is off; start the program with `globargs run`\n",
+              stderr);
         return;
     }
     device_install(&layer);

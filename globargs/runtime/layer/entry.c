@@ -108,11 +108,12 @@ Entry *entry_read(Span bytes) {
 
     reader.rest = entry->whole;
     take(&reader, sizeof MAGIC + 8);
-    entry->key = take(&reader, DIGEST_SIZE);
-    entry->digest = take(&reader, DIGEST_SIZE);
+    Span checksum = take(&reader, DIGEST_SIZE);
     unsigned char digest[DIGEST_SIZE];
     sha256(reader.rest.data, reader.rest.size, digest);
-    if (!memcmp(digest, entry->digest.data, DIGEST_SIZE) && read_body(entry, &reader))
+    entry->key = take(&reader, DIGEST_SIZE);
+    entry->body = reader.rest;
+    if (!memcmp(digest, checksum.data, DIGEST_SIZE) && read_body(entry, &reader))
         return entry;
     entry_free(entry);
     return NULL;
@@ -124,6 +125,11 @@ void entry_free(Entry *entry) {
         free(entry->signatures);
         free(entry);
     }
+}
+
+bool entries_agree(const Entry *one, const Entry *other) {
+    return one && other && one->body.size == other->body.size &&
+           !memcmp(one->body.data, other->body.data, one->body.size);
 }
 
 static int compare_name(const void *name, const void *signature) {

@@ -15,23 +15,27 @@ enum { STREAMS = 3 };
 
 Settings settings;
 
-static char *setting(const char *variable, const char *prefix) {
+static char *setting(const char *variable) {
     const char *value = getenv(variable);
-    char *copy;
-    return value && asprintf(&copy, "%s%s", prefix, value) >= 0 ? copy : NULL;
+    return value ? strdup(value) : NULL;
 }
 
+/* Copies them, since the application may change its environment later. */
 bool settings_load(void) {
-    if (!settings.python)
+    static const char prefix[] = "GLOBARGS_LAYER_HELPER_";
+    if (!settings.python) {
         settings = (Settings){
-            .python = setting("GLOBARGS_LAYER_PYTHON", ""),
-            .script = setting("GLOBARGS_LAYER_SCRIPT", ""),
-            .cache = setting("GLOBARGS_LAYER_CACHE", ""),
-            .identity = setting("GLOBARGS_LAYER_IDENTITY", ""),
-            .environment = {setting("GLOBARGS_LAYER_PATH", "PATH="),
-                            setting("GLOBARGS_LAYER_LD_LIBRARY_PATH", "LD_LIBRARY_PATH=")},
-            .compiles_source = getenv("GLOBARGS_LAYER_CLANG") != NULL,
+            .python = setting("GLOBARGS_LAYER_PYTHON"),
+            .script = setting("GLOBARGS_LAYER_SCRIPT"),
+            .cache = setting("GLOBARGS_LAYER_CACHE"),
+            .identity = setting("GLOBARGS_LAYER_IDENTITY"),
+            .compiles_source = getenv("GLOBARGS_LAYER_HELPER_CLANG") != NULL,
         };
+        size_t count = 0, most = sizeof settings.environment / sizeof(char *) - 1;
+        for (char **variable = environ; variable && *variable && count < most; variable++)
+            if (!strncmp(*variable, prefix, strlen(prefix)))
+                settings.environment[count++] = strdup(*variable + strlen(prefix));
+    }
     return settings.python && settings.script && settings.cache && settings.identity;
 }
 
@@ -165,8 +169,9 @@ static Entry *from_helper(const unsigned char key[DIGEST_SIZE], const Buffer *re
         content.size = 0;
     Entry *entry = entry_for(key, content);
     if (!entry) {
-        const char *parts[] = {"globargs: error: ", settings.python, " gave no answer: ",
-                               error ? strerror(error) : "it ended early", "\n"};
+        const char *parts[] = {"globargs: error: ", settings.python,
+                               " gave no answer: ", error ? strerror(error) : "it ended early",
+                               "\n"};
         for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
             append(log, parts[i], strlen(parts[i]));
         read_descriptor(streams[2], log);

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 _FOLDER_OPTIONS = ("-I", "-iquote", "-isystem", "-idirafter")
@@ -16,7 +17,7 @@ def parse_rule(rule: bytes) -> list[str]:
 
 def search_folders(options: Sequence[str]) -> list[str]:
     folders = [os.curdir]
-    for option, following in zip(options, [*options[1:], ""], strict=True):
+    for option, following in pairwise([*options, ""]):
         for prefix in _FOLDER_OPTIONS:
             if option.startswith(prefix):
                 folders.append(option.removeprefix(prefix) or following)

@@ -17,7 +17,8 @@ static cl_int identify(Kernel *kernel) {
     char *name = calloc(size + 1, 1);
     if (!name)
         return CL_OUT_OF_HOST_MEMORY;
-    cl_int status = driver.clGetKernelInfo(kernel->handle, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
+    cl_int status =
+        driver.clGetKernelInfo(kernel->handle, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
     if (status == CL_SUCCESS)
         status = driver.clGetKernelInfo(kernel->handle, CL_KERNEL_NUM_ARGS, sizeof all, &all, NULL);
     kernel->signature = entry_signature(kernel->program->entry, name);
@@ -108,7 +109,8 @@ static cl_kernel CL_API_CALL create(cl_program handle, const char *name, cl_int 
     if (!program)
         return driver.clCreateKernel(handle, name, status_out);
     cl_int status = CL_INVALID_PROGRAM_EXECUTABLE;
-    cl_kernel made = program->lowered ? driver.clCreateKernel(program->lowered, name, &status) : NULL;
+    cl_kernel made =
+        program->lowered ? driver.clCreateKernel(program->lowered, name, &status) : NULL;
     return finish_creating(program, made, NULL, status, status_out);
 }
 

@@ -40,7 +40,8 @@ cl_int launch_bind(Kernel *kernel, Storage *storage) {
         const Block *block = &storage->blocks[take_number(&places)];
         cl_ulong address = block->address + take_number(&places);
         if (block->svm)
-            status = driver.clSetKernelArgSVMPointer(kernel->handle, index, (void *)(uintptr_t)address);
+            status =
+                driver.clSetKernelArgSVMPointer(kernel->handle, index, (void *)(uintptr_t)address);
         else if (storage->set_device_pointer)
             status = storage->set_device_pointer(kernel->handle, index, address);
         else

@@ -103,7 +103,7 @@ typedef struct {
 } Signature;
 
 typedef struct {
-    Span whole, key, digest;
+    Span whole, key, body;
     Verdict verdict;
     cl_program_binary_type type;
     Memory memory;
@@ -121,13 +121,15 @@ bool entry_has_magic(Span bytes);
 /* Copies and checks the entry at the start of `bytes`. NULL if it is damaged. */
 Entry *entry_read(Span bytes);
 void entry_free(Entry *entry);
+/* Whether both exist and say the same, if perhaps to different requests. */
+bool entries_agree(const Entry *one, const Entry *other);
 const Signature *entry_signature(const Entry *entry, const char *kernel);
 
 /* helper.c */
 
 typedef struct {
     char *python, *script, *cache, *identity;
-    char *environment[3];
+    char *environment[8]; /* The helper's, ending with NULL. */
     bool compiles_source;
 } Settings;
 

@@ -31,7 +31,7 @@ def _write(folder: str, units: Sequence[bytes]) -> list[str]:
 
 
 def _join_bitcode(units: Sequence[bytes], device: Device) -> bytes:
-    command = [toolchain.require_compiler().clang, "-cc1", "-triple", source.triple(device)]
+    command = [toolchain.chosen_compiler().clang, "-cc1", "-triple", source.triple(device)]
     command += ["-disable-llvm-passes", "-emit-llvm-bc", "-x", "ir", "-", "-o", "-"]
     with tempfile.TemporaryDirectory(prefix="globargs-") as folder:
         for path in _write(folder, units[1:]):

@@ -146,7 +146,8 @@ static cl_int CL_API_CALL specialise(cl_program handle, cl_uint id, size_t size,
     pthread_mutex_lock(&program->lock);
     Buffer constants = {0};
     /* Without the value it replaces, so that the cache key depends only on the last ones. */
-    for (Reader old = {.rest = {program->constants.data, program->constants.size}}; old.rest.size;) {
+    for (Reader old = {.rest = {program->constants.data, program->constants.size}};
+         old.rest.size;) {
         uint64_t other = take_number(&old);
         Span bytes = take_bytes(&old);
         if (other != id) {

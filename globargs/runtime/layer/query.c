@@ -100,8 +100,8 @@ cl_int CL_API_CALL query_build(cl_program handle, cl_device_id device, cl_progra
     cl_int status;
     pthread_mutex_lock(&program->lock);
     if (program->ours)
-        status = target ? describe_build(program, target, name, room, out, size_out)
-                        : CL_INVALID_DEVICE;
+        status =
+            target ? describe_build(program, target, name, room, out, size_out) : CL_INVALID_DEVICE;
     else if (name == CL_PROGRAM_BUILD_LOG && has_note(program, device))
         status = join_logs(program, device, room, out, size_out);
     else

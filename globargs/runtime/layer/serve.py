@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from globargs import api, formats, loading, policy, tables, tools
 from globargs.errors import Error
-from globargs.model import Plan
+from globargs.model import Facts, Plan
 from globargs.runtime.layer import layout, link, source, specialise, wire
 from globargs.runtime.layer.wire import Answer, Device, Kind, Origin, Reader, Request, Verdict
+
+_FAILURES = (Error, OSError, tools.ToolFailure)
 
 
 def answer(request: Request) -> Answer:
@@ -14,7 +16,7 @@ def answer(request: Request) -> Answer:
     handlers = {Origin.SOURCE: _from_source, Origin.IL: _from_il, Origin.LINK: _from_objects}
     try:
         return handlers[request.origin](request)
-    except (Error, OSError, tools.ToolFailure) as error:
+    except _FAILURES as error:
         return Answer(Verdict.REFUSED, log=_complaint(error))
 
 
@@ -39,16 +41,13 @@ def _from_source(request: Request) -> Answer:
         headers.setdefault(inputs.text(), inputs.data())
     try:
         compiled = source.compile_unit(text, options, headers, request.device)
-    except Error as error:
+        unit, has_globals = _examine_bitcode(compiled.bitcode, request.device)
+    except _FAILURES as error:
         # A driver refuses globals in the versions it supports, but crashes on them in the others.
         verdict = Verdict.REFUSED if source.always_has_globals(options) else Verdict.FOR_DRIVER
         return Answer(verdict, log=_complaint(error))
-    unit = compiled.bitcode
-    try:
-        module, has_globals = _examine(source.translate(unit, request.device))
-        unit = module if request.wanted == Kind.EXECUTABLE else unit
-    except tools.ToolFailure:
-        has_globals = True  # The translator fails on some initialisers, which lowering removes.
+    if request.wanted == Kind.OBJECT:
+        unit = compiled.bitcode
     result = _conclude(request, unit, has_globals or compiled.tests_for_globals)
     log = compiled.warnings if result.verdict == Verdict.FOR_LAYER else ""
     return result._replace(log=log, files=compiled.files)
@@ -87,7 +86,19 @@ def _examine(data: bytes) -> tuple[bytes, bool]:
     # chipStar's runtime takes the argument tables out, and binds those arguments itself.
     if stale := sorted(name for name in facts.tables if name.startswith(tables.MANIFEST_PREFIX)):
         data = module.rewrite(Plan.for_tables(dict.fromkeys(stale))).to_bytes()
-    return data, not all(map(policy.is_plain_constant, facts.globals.values()))
+    return data, _has_globals(facts)
+
+
+def _examine_bitcode(bitcode: bytes, device: Device) -> tuple[bytes, bool]:
+    try:
+        return _examine(source.translate(bitcode, device))
+    except tools.ToolFailure:
+        # The translator fails on some initialisers, so such a unit is lowered first.
+        return bitcode, _has_globals(formats.read(bitcode, "bc").scan(trace_addresses=False))
+
+
+def _has_globals(facts: Facts) -> bool:
+    return not all(map(policy.is_plain_constant, facts.globals.values()))
 
 
 def _conclude(request: Request, unit: bytes, has_globals: bool) -> Answer:

@@ -16,6 +16,7 @@ from globargs.runtime.layer.wire import Device
 
 _FEATURE = "__opencl_c_program_scope_global_variables"
 _WITH_FEATURES = ("CL3.0", "CLC++2021")
+_CLANG_HEADERS = ("opencl-c-base.h", "opencl-c.h")
 _MAIN_FILE = "input.cl"
 # The driver drops debug info, or hears these options again when it builds the lowered module.
 _NOT_FOR_CLANG = ("-g", "-cl-no-subgroup-ifp", "-cl-denorms-are-zero")
@@ -82,7 +83,7 @@ def compile_unit(
     text: bytes, options: Sequence[str], headers: Mapping[str, bytes], device: Device
 ) -> Compiled:
     standard = _standard(options)
-    command = [toolchain.require_compiler().clang, "-x", "cl", f"-cl-std={standard}"]
+    command = [toolchain.chosen_compiler().clang, "-x", "cl", f"-cl-std={standard}"]
     # The driver optimises. LLVM's optimiser makes instructions that the translator lacks.
     command += ["-c", "-emit-llvm", "-O0", "-Xclang", "-disable-O0-optnone", "-fgnu89-inline"]
     command += _device_flags(device, standard)
@@ -98,16 +99,17 @@ def compile_unit(
         if done.returncode or not done.stdout.startswith(b"BC") or not rule.exists():
             raise CompileError(diagnostics)
         included = [p for p in includes.parse_rule(rule.read_bytes()) if not p.startswith(scratch)]
-    # Clang's own headers name the macro too, and change only when clang does.
-    included = [path for path in included if not os.path.basename(path).startswith("opencl-c")]
     paths = includes.candidates(included, includes.search_folders(options))
     contents = {path: Path(path).read_bytes() for path in paths if os.path.isfile(path)}
     files = {p: hashlib.sha256(contents[p]).digest() if p in contents else b"" for p in paths}
-    texts = [text, *headers.values(), *(contents.get(path, b"") for path in included)]
-    is_repeatable = all(
-        path in contents and os.stat(path).st_ctime_ns < started for path in included
-    ) and not any(re.search(rb"__has_include|__DATE__|__TIME", text) for text in texts)
-    tests = standard in _WITH_FEATURES and any(_FEATURE.encode() in t for t in texts)
+    written = (contents.get(p, b"") for p in included if os.path.basename(p) not in _CLANG_HEADERS)
+    everything = b"\n".join([text, *map(os.fsencode, options), *headers.values(), *written])
+    is_repeatable = (
+        contents.keys() >= set(included)
+        and all(os.stat(path).st_ctime_ns < started for path in contents)
+        and not re.search(rb"__has_include|__DATE__|__TIME", everything)
+    )
+    tests = standard in _WITH_FEATURES and _FEATURE.encode() in everything
     return Compiled(done.stdout, diagnostics, files if is_repeatable else None, tests)
 
 
@@ -128,7 +130,7 @@ def _write_inputs(scratch: Path, text: bytes, headers: Mapping[str, bytes]) -> P
 
 def translate(bitcode: bytes, device: Device) -> bytes:
     command = [
-        toolchain.require_compiler().translator,
+        toolchain.chosen_compiler().translator,
         f"--spirv-max-version={min(device.spirv_version, '1.4')}",
         "--preserve-ocl-kernel-arg-type-metadata-through-string",
     ]

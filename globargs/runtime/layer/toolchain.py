@@ -1,50 +1,40 @@
-"""Finding the programs that the helper runs."""
+"""The programs that the helper runs. `globargs run` chooses the compiler once, for every helper."""
 
-import re
+import os
 import shutil
 from typing import NamedTuple
 
-from globargs import tools
 from globargs.errors import Error
 
 COMPILER_REMEDY = "install clang and llvm-spirv of one version, such as clang-19 and llvm-spirv-19"
 LINKER_REMEDY = "install spirv-tools"
-
-_VERSIONS = range(30, 14, -1)
 
 
 class Compiler(NamedTuple):
     clang: str
     translator: str
 
+    def variables(self) -> dict[str, str]:
+        return {"CLANG": self.clang, "TRANSLATOR": self.translator}
+
 
 def find_compiler() -> Compiler | None:
     """The newest pair. A translator cannot read what a newer clang writes."""
-    plain = {name: shutil.which(name) for name in ("clang", "llvm-spirv")}
-    versions = {name: _version(path) for name, path in plain.items() if path}
-    for version in _VERSIONS:
-        clang, translator = (
-            shutil.which(f"{name}-{version}") or (path if versions.get(name) == version else None)
-            for name, path in plain.items()
-        )
-        if clang and translator:
-            return Compiler(clang, translator)
-    return None
+    from globargs.llvm.toolchain import versions
+
+    names = ("clang", "llvm-spirv")
+    common = set.intersection(*(set(versions(name)) for name in names))
+    if not common:
+        return None
+    paths = (shutil.which(f"{name}-{max(common)}") or shutil.which(name) or name for name in names)
+    return Compiler(*map(os.path.abspath, paths))
 
 
-def require_compiler() -> Compiler:
-    if compiler := find_compiler():
-        return compiler
-    raise Error("OpenCL C with program-scope globals needs a compiler", COMPILER_REMEDY)
+def chosen_compiler() -> Compiler:
+    if "CLANG" not in os.environ:
+        raise Error("OpenCL C with program-scope globals needs a compiler", COMPILER_REMEDY)
+    return Compiler(os.environ["CLANG"], os.environ["TRANSLATOR"])
 
 
 def find_linker() -> str | None:
     return shutil.which("spirv-link")
-
-
-def _version(path: str) -> int | None:
-    try:
-        found = re.search(rb"version (\d+)\.", tools.run([path, "--version"])[0])
-    except (Error, tools.ToolFailure):
-        return None
-    return int(found[1]) if found else None

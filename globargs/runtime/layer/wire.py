@@ -184,6 +184,6 @@ def write_entry(key: bytes, request: Request, answer: Answer) -> bytes:
     fields.append(len(answer.arguments))
     for name, places in sorted((tables.encode_name(n), p) for n, p in answer.arguments.items()):
         fields += [name + b"\0", b"".join(map(pack, places))]
-    body = pack(fields)
-    rest = key + hashlib.sha256(body).digest() + body
+    checked = key + pack(fields)
+    rest = hashlib.sha256(checked).digest() + checked
     return _MAGIC + pack([len(_MAGIC) + 8 + len(rest)]) + rest
