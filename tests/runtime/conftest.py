@@ -5,16 +5,16 @@ from tests.runtime.modules import BASIC, lowered, spirv
 
 
 @pytest.fixture(scope="session")
-def built(context):
+def built(context, driver):
     """Builds BASIC once for each kind of memory. Unlowered, it stays program-scope on PoCL."""
     programs = {}
 
     def build(route):
         if route not in programs:
-            module, memory = (
-                (spirv(BASIC), None) if route == "unlowered" else (lowered(BASIC), route)
-            )
-            programs[route] = Program(context, module, memory=memory).build()
+            if route == "unlowered":
+                programs[route] = Program(context, spirv(BASIC), lower=driver != "pocl").build()
+            else:
+                programs[route] = Program(context, lowered(BASIC), memory=route).build()
         return programs[route]
 
     return build

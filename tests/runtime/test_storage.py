@@ -165,7 +165,7 @@ def test_each_device_has_its_own_globals(lower):
         import sys, numpy, pyopencl as cl
         from globargs.runtime import Program
         context = cl.Context(cl.get_platforms()[0].get_devices())
-        program = Program(context, sys.stdin.buffer.read()).build()
+        program = Program(context, sys.stdin.buffer.read(), lower=False).build()
         queues = [cl.CommandQueue(context, device) for device in context.devices]
         for by in (1, 10, 100):
             program.add(queues[by == 10], (1,), None, numpy.int32(by))
