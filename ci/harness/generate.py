@@ -200,7 +200,8 @@ class _Generator:
 
     def add_kernel(self, name):
         body = self.body([self.random.choice(self.functions[-2:])])
-        shown = "".join(f"    out[{word}] = {self.lvalue([])};\n" for word in range(1, 7))
+        # Adding x keeps constant zeros from merging into a memset, which llvm-spirv gets wrong.
+        shown = "".join(f"    out[{word}] = x + {self.lvalue([])};\n" for word in range(1, 7))
         head = f"KERNEL {name}(long *out, int seed) {{\n    u64 x = seed;\n"
         self.lines.append(f"{head}{body}    out[0] = x;\n{shown}}}")
 
@@ -215,7 +216,7 @@ class _Generator:
 
 
 def program(seed, *, cycles):
-    """llvm-spirv cannot translate a program with `cycles`, so only the LLVM route takes those."""
+    """llvm-spirv cannot translate a program with `cycles`, so those must be lowered first."""
     generator = _Generator(seed)
     generator.add_array()
     makers = [

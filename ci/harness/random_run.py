@@ -18,9 +18,9 @@ _MODES = {
 
 def choose(seed, route, driver):
     """The program for a seed and a route, and its cell. Both depend on nothing else."""
-    program = generate.program(seed, cycles=route == "llvm")
     chooser = random.Random(f"cell {seed}")
     build, mode = chooser.choice(cells.BUILDS), chooser.choice(_MODES[route])
+    program = generate.program(seed, cycles=route == "llvm" and mode != "further")
     return program, Cell(program.name, build, Column(route, mode), driver)
 
 
