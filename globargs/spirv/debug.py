@@ -19,7 +19,7 @@ def has_debug_info(index: Index) -> bool:
 
 def strip(index: Index) -> bytes:
     editor, words = Editor(index), index.words
-    for at in index.find(op.Line, op.NoLine, op.SourceContinued):
+    for at in index.find(op.Line, op.NoLine, op.SourceContinued, op.ModuleProcessed):
         editor.remove(at)
     for at in index.find(op.Source):
         editor.resize(at, (words[at] >> 16) - 3, [])

@@ -48,7 +48,7 @@ class Frame(Code):
         """The ids of the added parameters."""
         self._values: dict[int, int] = {}
         self.constants: set[int] = set()
-        """The variables and address expressions that the new instructions name as they are."""
+        """The variables and constants that the new instructions name as they are."""
         self._bits = 8 * context.symbols.types.pointer_size
 
     def argument(self, name: str) -> int:
@@ -117,7 +117,9 @@ class Frame(Code):
                 opened.add(result)
                 pending += (result, *missing)
             else:
-                self.constants.update(parts)
+                symbols = self._symbols
+                inputs = symbols.inputs(symbols.evaluator.definition(result))
+                self.constants.update(part for part in inputs if part not in values)
                 values[result] = self._expand(result)
         return values[root]
 

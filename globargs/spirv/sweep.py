@@ -14,7 +14,7 @@ _DEBUG_INFO_NONE = 0
 
 
 def sweep(symbols: Symbols, editor: Editor, variables: Set[int], used: Set[int]) -> None:
-    """`used` has the variables and the address expressions that functions still name."""
+    """`used` has the variables and address expressions, and their parts, that code still names."""
     index, words = symbols.index, symbols.index.words
     inputs = symbols.data
     everything = {**symbols.variables, **symbols.tables}

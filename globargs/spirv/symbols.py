@@ -180,7 +180,11 @@ class Symbols:
     def callees(self) -> dict[int, set[int]]:
         """By function, the functions with a body that it calls."""
         words, defined = self.index.words, set(self.bodies)
-        return {f: defined.intersection([words[at + 3] for at in c]) for f, c in self.calls.items()}
+        called = {function: {words[at + 3] for at in ats} for function, ats in self.calls.items()}
+        declared = {words[at + 2] for at in self.index.find(op.Function)}
+        if not all(map(declared.issuperset, called.values())):
+            raise malformed("it is cut short, or calls what is not a function")
+        return {function: targets & defined for function, targets in called.items()}
 
     def inputs(self, at: int) -> Iterable[int]:
         """The ids that a declaration is made from. For an unknown one, any word may be an id."""

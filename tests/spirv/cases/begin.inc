@@ -1,0 +1,3 @@
+%k = OpFunction %void None %kernel
+%out = OpFunctionParameter %global_int
+%entry = OpLabel
