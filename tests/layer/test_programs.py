@@ -173,6 +173,27 @@ def test_awkward_globals(layer):
     assert report.values == [[98, 98], [2, 1], [3, 4], [244650, 245350], [4, 8]]
 
 
+def test_language_features(layer):
+    traced = (
+        "global long n = 1;"
+        "long grow(long *p) { global long *g = to_global(p); if (!g) return -1;"
+        "for (int i = 0; i < get_global_size(0); i++) *g *= 3; return *g; }"
+        "kernel void k(global long *o) { *o = grow(&n) + 1; }"
+    )
+    template = (
+        "template <int N> long next() { static global long n = N; return n++; }"
+        "kernel void k(global long *o) { *o = next<10>() + next<200>(); }"
+    )
+    extensions = (
+        "global long n; kernel void k(global long *o) {"
+        "*o = n += dot((uchar4)(1), (uchar4)(2)) + bit_reverse(1u << 31) + !clock_read_device(); }"
+    )
+    report = layer.python(
+        spirv(traced, "-O0"), {"code": template, "options": "-cl-std=CLC++"}, extensions
+    )
+    assert report.values == [[4, 10], [210, 212], [9, 18]]
+
+
 def test_globals_are_spread_over_allocations(layer):
     layer.spy("large")
     source = (

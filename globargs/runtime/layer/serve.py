@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from globargs import api, formats, loading, policy, tables, tools
 from globargs.errors import Error
 from globargs.model import Facts, Plan
-from globargs.runtime.layer import layout, link, source, specialise, wire
+from globargs.runtime.layer import layout, link, patches, source, wire
 from globargs.runtime.layer.wire import Answer, Device, Kind, Origin, Reader, Request, Verdict
 
 _FAILURES = (Error, OSError, tools.ToolFailure)
@@ -29,7 +29,7 @@ def _from_il(request: Request) -> Answer:
     module = request.inputs.data()
     if formats.detect(module) != "spv":
         raise Error("the program's IL is not SPIR-V", "give clCreateProgramWithIL a .spv file")
-    module, has_globals = _examine(specialise.freeze(module, dict(request.inputs.numbered())))
+    module, has_globals = _examine(patches.specialise(module, dict(request.inputs.numbered())))
     return _conclude(request, module, has_globals)._replace(files={})
 
 
@@ -121,4 +121,5 @@ def _lower(unit: bytes, device: Device) -> Answer:
     capabilities = loading.Capabilities(
         0, device.max_arg_bytes, device.pointer_size, accepts_debug_info=False
     )
-    return layout.arrange(loading.prepare(unit, capabilities, abi="native"), device)
+    loadable = loading.prepare(patches.inline_space_tests(unit), capabilities, abi="native")
+    return layout.arrange(loadable, device)

@@ -85,7 +85,9 @@ def compile_unit(
     standard = _standard(options)
     command = [toolchain.chosen_compiler().clang, "-x", "cl", f"-cl-std={standard}"]
     # The driver optimises. LLVM's optimiser makes instructions that the translator lacks.
-    command += ["-c", "-emit-llvm", "-O0", "-Xclang", "-disable-O0-optnone", "-fgnu89-inline"]
+    command += ["-c", "-emit-llvm", "-O0", "-Xclang", "-disable-O0-optnone"]
+    if not standard.startswith("CLC++"):
+        command.append("-fgnu89-inline")  # Or an `inline` function would have no definition.
     command += _device_flags(device, standard)
     with tempfile.TemporaryDirectory(prefix="globargs-") as scratch:
         main, rule = _write_inputs(Path(scratch), text, headers), Path(scratch, "rule")
@@ -134,6 +136,9 @@ def translate(bitcode: bytes, device: Device) -> bytes:
         f"--spirv-max-version={min(device.spirv_version, '1.4')}",
         "--preserve-ocl-kernel-arg-type-metadata-through-string",
     ]
-    if allowed := [f"+{v}" for name, v in _SPIRV_EXTENSIONS.items() if name in device.extensions]:
+    allowed = [f"+{v}" for name, v in _SPIRV_EXTENSIONS.items() if name in device.extensions]
+    if b"clock_read_" in bitcode:  # Only on demand, since older translators reject the name.
+        allowed.append("+SPV_KHR_shader_clock")
+    if allowed:
         command.append(f"--spirv-ext={','.join(allowed)}")
     return tools.run([*command, "-", "-o", "-"], bitcode)[0]

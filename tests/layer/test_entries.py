@@ -1,0 +1,65 @@
+"""A checksum catches damage. These entries have a right one, so only the range checks are left."""
+
+import hashlib
+import random
+from pathlib import Path
+
+import pytest
+
+from globargs.runtime.layer import wire
+from globargs.runtime.layer.wire import Allocation, Answer, Memory, Run
+from tests.layer.conftest import SANITIZED, compile_c
+from tests.support import tools
+
+CHECKSUM = slice(16, 48)
+
+
+def entry(memory=Memory.SVM, size=32, align=16, offset=8, field=8, target=0, place=(0, 16)):
+    device = wire.Device(memory, 8, *[0] * 9)
+    request = wire.Request(wire.Kind.EXECUTABLE, wire.Origin.IL, device, None)
+    run = Run(offset, bytearray(16), [(field, target, -1)])
+    answer = Answer(
+        wire.Verdict.FOR_LAYER,
+        allocations=[Allocation(size, align, [run])],
+        arguments={"k": [place], "j": []},
+    )
+    return wire.write_entry(bytes(32), request, answer)
+
+
+@pytest.fixture(scope="module")
+def accepted():
+    folder = Path(wire.__file__).parent
+    units = [folder / name for name in ("entry.c", "sha256.c", "wire.c")]
+    reader = compile_c("entries.c", *SANITIZED, "-I", folder, *units)
+
+    def verdicts(entries):
+        lines = [line.split() for line in tools.run(reader, stdin=wire.pack(entries)).splitlines()]
+        assert [digest.decode() for _, digest in lines] == [
+            hashlib.sha256(data).hexdigest() for data in entries
+        ]
+        return [verdict == b"1" for verdict, _ in lines]
+
+    return verdicts
+
+
+def test_each_range_is_checked(accepted):
+    sound = [entry(), entry(offset=16), entry(place=(0, 31))]
+    unsound = [
+        *(entry(offset=17), entry(offset=-8), entry(field=9), entry(field=-1), entry(target=1)),
+        *(entry(size=0), entry(size=-16), entry(align=0), entry(align=24), entry(memory=3)),
+        *(entry(place=(1, 0)), entry(place=(0, 32)), entry(Memory.PLAIN_BUFFERS, place=(0, 0))),
+        *(entry()[:size] for size in range(len(entry()))),
+    ]
+    assert accepted(sound + unsound) == [True] * len(sound) + [False] * len(unsound)
+
+
+def test_no_mutation_is_read_out_of_bounds(accepted):
+    generator = random.Random(0)
+    mutants = []
+    for _ in range(5000):
+        data = bytearray(entry())
+        for _ in range(generator.randint(1, 3)):
+            data[generator.randrange(8, len(data))] = generator.choice((0, 1, 7, 16, 128, 255))
+        data[CHECKSUM] = hashlib.sha256(data[CHECKSUM.stop :]).digest()
+        mutants.append(bytes(data))
+    assert set(accepted(mutants)) == {False, True}
