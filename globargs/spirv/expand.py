@@ -110,7 +110,7 @@ class Frame(Code):
             if result in context.converted:
                 self._variable(result)
                 continue
-            parts = sorted(self._symbols.expressions[result] - values.keys())
+            parts = sorted(self._symbols.expressions[result].difference(values))
             if missing := [p for p in parts if p in context.converted or p in context.expanded]:
                 if result in opened:
                     raise malformed(f"%{result} is defined by itself")
@@ -192,9 +192,8 @@ class Frame(Code):
             return self.convert(given, operation.type)
         given = self.pointing_to(given, pointee)
         result = self.convert(given, operation.type)
-        known[result] = (
-            (given.id, given.type) if space == Space.GENERIC else (result, operation.type)
-        )
+        known[given.id] = given.id, given.type
+        known[result] = known[given.id] if space == Space.GENERIC else (result, operation.type)
         return result
 
     def place(self) -> None:
