@@ -79,7 +79,7 @@ class _Preparation:
             module,
             mode in _LOWERED_AT_LOAD,
             () if refusal else self._exchanges(mode not in LAYER_HOSTS),
-            refusal,
+            refusal or self._program.rule("refused_step", cell.tags),
             executes=cell.driver != "radeonsi",
         )
 

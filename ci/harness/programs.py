@@ -18,6 +18,7 @@ _RULES = (
     "translate",
     "kept",
     "refused",
+    "refused_step",
     "excluded",
     "differs",
     "only",

@@ -33,7 +33,7 @@ class Job(NamedTuple):
     lower: bool
     exchanges: tuple[Exchange, ...]
     refusal: str | None = None
-    """A pattern for the message with which loading has to fail."""
+    """A pattern for the message with which a step has to fail, or loading if there is none."""
     executes: bool = True
 
 
@@ -123,10 +123,12 @@ def _converse(host, job, folder):
     status, message, _ = host.ask(f"load {'lower' if job.lower else 'as-is'} {folder / job.module}")
     if status == "error":
         return Outcome("WRONG", f"load: {message}")
-    if status == "refused" or job.refusal is not None:
-        return judge_refusal(job.refusal, message if status == "refused" else None)
+    if status == "refused":
+        return judge_refusal(None if job.exchanges else job.refusal, message)
     for number, (command, expected, expected_text) in enumerate(job.exchanges, 1):
         status, found, text = host.ask(command)
+        if status == "refused":
+            return judge_refusal(job.refusal, found)
         if status != "ok":
             fault = found
         elif job.executes and found != expected:
@@ -136,7 +138,7 @@ def _converse(host, job, folder):
         else:
             continue
         return Outcome("WRONG", f"step {number}, {command[:60]}: {fault}")
-    return Outcome("ok")
+    return Outcome("ok") if job.refusal is None else judge_refusal(job.refusal, None)
 
 
 def _run_alone(command, job, folder):

@@ -1,4 +1,5 @@
 // A table that the host writes, and a counter that thousands of work-items update in a helper.
+//! refused_step [llvm22 pocl as-is] is a constant
 //! write weights = i32 1 2 3 4
 //! launch count * 4096
 //! read total

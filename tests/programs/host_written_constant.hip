@@ -1,4 +1,5 @@
 // From LLVM 20 these are `constant`, yet folding their initial values would lose the host's.
+//! refused_step [llvm22 pocl as-is] is a constant
 //! launch apply(10)
 //! write scale = i32 -4
 //! write filter::taps+4 = f32 8.5 0.25

@@ -1,10 +1,9 @@
 // A function that uses a global and is called through a pointer.
-//! excluded [pocl spirv as-is|default|runtime] PoCL builds calls through function pointers, and then skips them
 //! refused [llvm default|further] cannot be translated
 //! translate --spirv-ext=+SPV_INTEL_function_pointers
 //! kept count
-//! refused [llvmpipe|radeonsi] 'count'.*address
 //! refused [all|pack|opt] 'count'.*address
+//! refused function pointer
 //! launch call(1)
 __device__ int count = 1;
 

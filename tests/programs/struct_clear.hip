@@ -1,5 +1,5 @@
 // A global cleared with memset.
-//! excluded [llvm15|llvm19 llvm] llvm-spirv 15 and 19 leave their memset constant out of the interface
+//! excluded [llvm15|llvm19 opt] llvm-spirv 15 and 19 leave their memset constant out of the interface
 //! launch clear(1)
 //! read blocks
 struct Block {

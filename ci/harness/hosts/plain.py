@@ -14,6 +14,8 @@ class Refusal(Exception):
 
 
 class PlainHost:
+    refusal = Refusal
+
     def __init__(self):
         self.context = pyopencl.create_some_context(interactive=False)
         self.queue = pyopencl.CommandQueue(self.context)
@@ -60,7 +62,7 @@ class PlainHost:
             action, *operands = line.rstrip("\n").split(" ")
             try:
                 answer = f"ok {(getattr(self, action)(*operands) or b'').hex()}"
-            except Refusal as refusal:
+            except self.refusal as refusal:
                 answer = f"refused {refusal}"
             except Exception as error:
                 answer = f"error {type(error).__name__}: {error}"

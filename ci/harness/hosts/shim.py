@@ -5,18 +5,17 @@ from urllib.parse import unquote
 
 import numpy
 
-from ci.harness.hosts.plain import PlainHost, Refusal
+from ci.harness.hosts.plain import PlainHost
 from globargs.errors import Error
 from globargs.runtime import Program
 
 
 class ShimHost(PlainHost):
+    refusal = Error
+
     def load(self, mode, *path):
         module = Path(" ".join(path)).read_bytes()
-        try:
-            self.program = Program(self.context, module, lower=mode == "lower").build()
-        except Error as error:
-            raise Refusal(error) from None
+        self.program = Program(self.context, module, lower=mode == "lower").build()
 
     def reset(self):
         self.program.reset(self.queue)
