@@ -41,6 +41,10 @@ def helper_kernels(loadable: Loadable) -> list[synthetic.Kernel]:
     ]
 
 
+def _is_constant(variable: Global) -> bool:
+    return variable.read_only or variable.declared_constant
+
+
 def _free_name(name: str, loadable: Loadable) -> str:
     while name in loadable.parameters or name in loadable.kept:
         name += "_"
@@ -64,9 +68,9 @@ class Scoped:
         self._copy_name = _free_name(_COPY, loadable)
 
     def locate(self, name: str, *, writing: bool = False) -> tuple["Scoped", int]:
-        if writing and self._kept[name].read_only:
+        if writing and _is_constant(self._kept[name]):
             raise Error(
-                f"{names.show(name)} is a constant, whose value the driver may have compiled in",
+                f"{names.show(name)} is a constant, which the driver may fold or protect",
                 _LOWER_IT,
             )
         if name not in self._addresses:
@@ -90,7 +94,7 @@ class Scoped:
         pointer_size = self._queue.device.address_bits // 8
         for name in _reachable(self._kept):
             variable = self._kept[name]
-            if variable.read_only or not variable.size:
+            if _is_constant(variable) or not variable.size:
                 continue
             if variable.obstacle:
                 why = names.explain(variable.obstacle)

@@ -137,11 +137,11 @@ def test_a_kept_constant_can_be_read_but_not_written(context, queue):
         program.globals["table"].write(queue, int32(1))
 
 
-def test_a_users_name_may_look_like_ours(context, queue):
+def test_a_users_name_may_look_like_ours(context, queue, driver):
     source = """__device__ int __globargs_pack = 3, __globargs_copy = 4;
         KERNEL k() { __globargs_pack += __globargs_copy; }
         KERNEL __globargs_locate() {}"""
-    program = Program(context, spirv(source)).build()
+    program = Program(context, spirv(source), lower=driver != "pocl").build()
     program.k(queue, *ONE)
     assert [ints(program, queue, name) for name in program.globals] == [[4], [7]]
 
@@ -155,3 +155,19 @@ def test_a_reset_restores_an_address_in_a_kept_global(context, queue):
     assert program.globals["p"].read(queue, numpy.uint64) == program.globals["x"].address(queue)
     program.k(queue, *ONE)
     assert ints(program, queue, "x") == [2]
+
+
+@pytest.mark.drivers("pocl")
+def test_an_exported_constant_is_lowered_or_else_never_written(context, queue):
+    # With nothing else that calls for lowering. PoCL keeps it in read-only pages.
+    source = "global const int t[2] = {3, 4}; kernel void k(global int *out) { *out = t[*out]; }"
+    module, out = tools.translate(tools.compile_opencl(source)), buffer(queue)
+    kept = Program(context, module, lower=False).build()
+    with pytest.raises(globargs.Error, match="'t' is a constant"):
+        kept.globals["t"].write(queue, int32(1))
+    kept.reset(queue)
+    assert ints(kept, queue, "t") == [3, 4]
+    program = Program(context, module).build()
+    program.globals["t"].write(queue, int32(8))
+    program.k(queue, *ONE, out)
+    assert contents(queue, out) == [8]
