@@ -1,6 +1,7 @@
 """The matrix's axes, and which of its cells a run takes."""
 
 import itertools
+import zlib
 from typing import NamedTuple
 
 DRIVERS = ("pocl", "llvmpipe", "radeonsi")
@@ -85,13 +86,15 @@ def every(program):
     return [cell for cell in cells if _exists(program, cell)]
 
 
-def for_ci(program, number):
+def for_ci(program):
     """A cut through the cross product that takes minutes and not an hour.
 
     `--all` runs by both routes, at -O0 and -O2, on every driver. On llvmpipe it also runs with
-    each other LLVM version and with debug info. Every other column runs with one build. `number`
-    rotates the builds, so that a column sees all of them over the programs.
+    each other LLVM version and with debug info. Every other column runs with one build. The
+    program's name picks the builds, so a column sees all of them, and a new program changes no
+    other's cells.
     """
+    number = zlib.crc32(program.name.encode())
     cells = every(program)
     if (wanted := program.rule("only", frozenset())) is not None:
         choices = [set(words.split()) for words in wanted.split(",")]

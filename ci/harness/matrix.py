@@ -98,9 +98,9 @@ def main():
         if not fnmatch.filter((program.name for program in everything), pattern):
             parser.error(f"no program is named {pattern}")
     selection = {}
-    for number, program in enumerate(everything):
+    for program in everything:
         if any(fnmatch.fnmatch(program.name, pattern) for pattern in options.programs):
-            candidates = cells.every(program) if options.full else cells.for_ci(program, number)
+            candidates = cells.every(program) if options.full else cells.for_ci(program)
             selection[program] = [cell for cell in candidates if _wanted(cell, options)]
 
     with tempfile.TemporaryDirectory(prefix="globargs-matrix-") as scratch:
