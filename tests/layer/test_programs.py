@@ -129,9 +129,14 @@ def test_source_sees_the_device_as_the_drivers_compiler_does(layer):
     present = {"cl_khr_fp16", "__IMAGE_SUPPORT__", "__ENDIAN_LITTLE__", FEATURE, *bare.features}
     checks = [f"#ifndef {name}\n#error no {name}\n#endif\n" for name in sorted(present)]
     checks += [f"#ifdef {name}\n#error {name}\n#endif\n" for name in sorted(lacking)]
-    # The second has no globals, but must not be told that it cannot have them.
-    report = layer.python("".join(checks) + counter("__OPENCL_VERSION__"), "".join(checks) + PLAIN)
-    assert report.values == [[301, 302], [5, 5]]
+    # The last two have no globals, but must not be told that they cannot have them.
+    report = layer.python(
+        "".join(checks) + counter("__OPENCL_VERSION__"),
+        "".join(checks) + PLAIN,
+        f"#ifdef {FEATURE}\n#error this branch\n#endif\n{PLAIN}",
+    )
+    assert report.values[:2] == [[301, 302], [5, 5]]
+    assert "this branch" in report.values[2]
     assert (bare.max_size, report.features - bare.features) == (0, {FEATURE})
     assert report.max_size >= 65536
 

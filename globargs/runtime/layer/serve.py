@@ -43,9 +43,8 @@ def _from_source(request: Request) -> Answer:
         compiled = source.compile_unit(text, options, headers, request.device)
         unit, has_globals = _examine_bitcode(compiled.bitcode, request.device)
     except _FAILURES as error:
-        # A driver refuses globals in the versions it supports, but crashes on them in the others.
-        verdict = Verdict.REFUSED if source.always_has_globals(options) else Verdict.FOR_DRIVER
-        return Answer(verdict, log=_complaint(error))
+        is_safe = source.is_safe_for_driver(b"\n".join([text, *headers.values()]), options)
+        return Answer(Verdict.FOR_DRIVER if is_safe else Verdict.REFUSED, log=_complaint(error))
     if request.wanted == Kind.OBJECT:
         unit = compiled.bitcode
     result = _conclude(request, unit, has_globals or compiled.tests_for_globals)

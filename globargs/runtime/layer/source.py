@@ -48,9 +48,17 @@ def split_options(text: str) -> list[str]:
     return [re.sub(r'\\(")|"', r"\1", word) for word in words]
 
 
-def always_has_globals(options: Sequence[str]) -> bool:
-    """Whether the language version allows them whatever the device says."""
-    return _standard(options) in ("CL2.0", "CLC++", "CLC++1.0")
+def is_safe_for_driver(text: bytes, options: Sequence[str]) -> bool:
+    """Whether source that we failed to compile may be left to the driver, which refuses globals."""
+    # In these versions it accepts them, and crashes later.
+    if _standard(options) in ("CL2.0", "CLC++", "CLC++1.0"):
+        return False
+    # It would take the other branch, after the device has said that it has the feature.
+    return not (toolchain.has_compiler() and _tests_for_globals(text, options))
+
+
+def _tests_for_globals(text: bytes, options: Sequence[str]) -> bool:
+    return _standard(options) in _WITH_FEATURES and _FEATURE.encode() in text
 
 
 def _standard(options: Sequence[str]) -> str:
@@ -111,7 +119,7 @@ def compile_unit(
         and all(os.stat(path).st_ctime_ns < started for path in contents)
         and not re.search(rb"__has_include|__DATE__|__TIME", everything)
     )
-    tests = standard in _WITH_FEATURES and _FEATURE.encode() in everything
+    tests = _tests_for_globals(everything, options)
     return Compiled(done.stdout, diagnostics, files if is_repeatable else None, tests)
 
 

@@ -30,8 +30,12 @@ def find_compiler() -> Compiler | None:
     return Compiler(*map(os.path.abspath, paths))
 
 
+def has_compiler() -> bool:
+    return "CLANG" in os.environ
+
+
 def chosen_compiler() -> Compiler:
-    if "CLANG" not in os.environ:
+    if not has_compiler():
         raise Error("OpenCL C with program-scope globals needs a compiler", COMPILER_REMEDY)
     return Compiler(os.environ["CLANG"], os.environ["TRANSLATOR"])
 
