@@ -1,5 +1,6 @@
 """Evaluating constants, and side-effect-free instructions, to numbers, addresses and bytes."""
 
+import struct
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -48,11 +49,13 @@ class Operation(NamedTuple):
 
 
 class Chain(NamedTuple):
-    """An access chain as it was meant: on `base` as a pointer to `source`, or to bytes if 0."""
+    """An access chain as it was meant. A type of 0 stands for bytes."""
 
     base: int
     source: int
+    """What the base is taken to point at."""
     indices: Sequence[int]
+    reached: int = 0
 
 
 class Evaluator:
@@ -102,6 +105,9 @@ class Evaluator:
                 continue
             try:
                 operation = self.operation(result)
+                if (numbers := self._array_of_numbers(operation)) is not None:
+                    self.values[result] = numbers
+                    continue
                 missing = [part for part in self._inputs(operation) if part not in self.values]
                 if missing and result in opened:
                     raise Unsupported("a constant that is defined by itself")
@@ -135,7 +141,7 @@ class Evaluator:
         if opcode in _LEAVES:
             return ()
         if opcode in op.COMPOSITES:
-            return [part for part in set(inputs) if not self._is_plain_number(part)]
+            return list(set(inputs))
         if opcode in (op.CompositeExtract, op.GenericCastToPtrExplicit):
             return inputs[:1]
         if opcode in op.UNTYPED_CHAINS:
@@ -144,8 +150,29 @@ class Evaluator:
             return inputs
         raise Unsupported(f"a constant made with opcode {opcode}")
 
-    def _is_plain_number(self, result: int) -> bool:
-        return self._index.words[self._index.declared.get(result, 0)] & 0xFFFF == op.Constant
+    def _array_of_numbers(self, operation: Operation) -> bytes | None:
+        """A short cut for what most data is: an array whose every element is an OpConstant."""
+        if (
+            operation.opcode != op.ConstantComposite
+            or self.types.opcode(operation.type) != op.TypeArray
+        ):
+            return None
+        data, declared, parts = self._index.data, self._index.declared, operation.operands
+        layout = self.types.layout(operation.type)
+        size = self.types.layout(layout.members[0]).size
+        if len(parts) != layout.length or size > 8:
+            return None
+        heading = struct.pack("<HHI", op.Constant, 3 + (size + 3) // 4, layout.members[0])
+        starts = {part: 4 * declared.get(part, 0) for part in set(parts)}
+        numbers = {
+            p: data[i + 12 : i + 12 + size]
+            for p, i in starts.items()
+            if data.startswith(heading, i)
+        }
+        if len(numbers) < len(starts):
+            return None
+        self._spend(layout.size)
+        return b"".join(map(numbers.__getitem__, parts))
 
     def _evaluate(self, result: int, operation: Operation) -> Value:
         opcode, type_id, inputs, _ = operation
@@ -203,11 +230,7 @@ class Evaluator:
 
     def _stored(self, result: int) -> bytes | Address | Sparse:
         """A value as it is in memory."""
-        index = self._index
-        at = self.definition(result)
-        size = self.types.layout(index.words[at + 1]).size
-        if index.words[at] == (3 + (size + 3) // 4) << 16 | op.Constant:
-            return index.data[4 * at + 12 : 4 * at + 12 + size]
+        size = self.types.layout(self.type_of(result)).size
         value = self.value(result)
         return value.to_bytes(size, "little") if isinstance(value, int) else value
 
@@ -273,18 +296,26 @@ class Evaluator:
         declared = self.types.pointee(self.type_of(base))
         stepping = operation.opcode in op.ELEMENT_CHAINS
         inner = indices[stepping:]
-        follows = self._leads_to(declared, inner, wanted)
+        reached = self._walk(declared, inner)
+        pointers = self.types.pointers
+        follows = reached != 0 and (
+            reached == wanted or (reached in pointers and wanted in pointers)
+        )
         if stepping and operation.is_constant and self._is_byte_offset(indices, wanted, follows):
             return Chain(base, 0, inner)
         if follows:
-            return Chain(base, declared, indices)
-        # llvm-spirv 19 leaves out the cast that a chain in an initialiser needs.
+            return Chain(base, declared, indices, reached)
+        # In a constant, llvm-spirv 19 leaves out the cast that the base needs, gives a cast to
+        # generic space a byte pointer's type, and may give the result that type too.
         if stepping and not inner and wanted:
-            return Chain(base, wanted, indices)
-        if (before := self.operation(base)).opcode == op.PtrCastToGeneric:
+            return Chain(base, wanted, indices, wanted)
+        if not reached and (before := self.operation(base)).opcode == op.PtrCastToGeneric:
             declared = self.types.pointee(self.type_of(before.operands[0]))
-            if self._leads_to(declared, inner, wanted):
-                return Chain(base, declared, indices)
+            reached = self._walk(declared, inner)
+        if reached and (
+            reached == wanted or self.types.is_byte(wanted) or {reached, wanted} <= pointers.keys()
+        ):
+            return Chain(base, declared, indices, reached)
         raise Unsupported("an access chain whose types contradict each other")
 
     def _is_byte_offset(self, indices: Sequence[int], wanted: int, follows: bool) -> bool:
@@ -295,17 +326,16 @@ class Evaluator:
             not follows and self.types.is_byte(wanted)
         )
 
-    def _leads_to(self, type_id: int, indices: Sequence[int], wanted: int) -> bool:
+    def _walk(self, type_id: int, indices: Sequence[int]) -> int:
+        """The type that `indices` lead to, or 0 if they do not fit."""
         for position in indices:
             members = self.types.members(self._index.definition(type_id)) if type_id else ()
             is_struct = members and self.types.opcode(type_id) == op.TypeStruct
             chosen = self.integer(position) if is_struct else 0
             if chosen >= len(members):
-                return False
+                return 0
             type_id = members[chosen]
-        pointers = self.types.pointers
-        both_pointers = type_id in pointers and wanted in pointers
-        return bool(type_id) and (type_id == wanted or both_pointers)
+        return type_id
 
     def _offset(self, chain: Chain, stepping: bool) -> int:
         numbers = [signed(self.integer(i), self.types.bits(self.type_of(i))) for i in chain.indices]

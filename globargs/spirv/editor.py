@@ -78,6 +78,16 @@ class Editor:
         self.removed.add(at)
         self._splices.append((4 * at + _REMOVE, at + (self.index.words[at] >> 16), []))
 
+    def remove_many(self, instructions: Iterable[int]) -> None:
+        """For instructions in order, that no other edit needs to know about."""
+        words, start, end = self.index.words, 0, 0
+        for at in instructions:
+            if at != end:
+                self._splices.append((4 * start + _REMOVE, end, []))
+                start = at
+            end = at + (words[at] >> 16)
+        self._splices.append((4 * start + _REMOVE, end, []))
+
     def replace(self, at: int, words: list[int]) -> None:
         self.insert(at, words)
         self.remove(at)

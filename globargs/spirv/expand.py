@@ -178,12 +178,12 @@ class Frame(Code):
             given = Pointer(known[local][0], Space.GLOBAL, given.pointee, known[local][1])
         space, pointee = self._symbols.types.pointers[operation.type]
         if operation.opcode not in op.POINTER_CASTS:
-            _, source, indices = self._symbols.evaluator.chain(operation)
+            _, source, indices, reached = self._symbols.evaluator.chain(operation)
             operands = [self._values.get(index, index) for index in indices]
             if operation.opcode in op.UNTYPED_CHAINS:
-                operands, reached = [source, given.id, *operands], 0
+                operands = [source, given.id, *operands]
             else:
-                reached = pointee if source else editor.integer_type(8)
+                reached = reached or editor.integer_type(8)
                 operands = [self.pointing_to(given, source or reached).id, *operands]
             type_id = editor.pointer_type(given.space, reached)
             result = self.value(operation.opcode, type_id, *operands)

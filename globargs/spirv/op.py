@@ -133,6 +133,7 @@ ConstantCompositeReplicateEXT = 4461
 SpecConstantCompositeReplicateEXT = 4462
 CompositeConstructReplicateEXT = 4463
 ConstantFunctionPointerINTEL = 5600
+FunctionPointerCallINTEL = 5601
 AtomicFMinEXT = 5614
 AtomicFMaxEXT = 5615
 DecorateString = 5632

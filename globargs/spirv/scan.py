@@ -62,7 +62,13 @@ class Scanner:
             symbols.table_contents,
             stores_pointers,
             stores_pointers and escapes.any_pointer(Space.CONSTANT),
+            indirect_caller=self._indirect_caller(),
         )
+
+    def _indirect_caller(self) -> str | None:
+        for at in self._index.code(op.FunctionPointerCallINTEL):
+            return self.symbols.function_names[self.symbols.body_at(at).id]
+        return None
 
     @cached_property
     def literals(self) -> literals.Literals:
@@ -81,13 +87,14 @@ class Scanner:
     def _variable(self, result: int, variable: Variable) -> Global:
         symbols, index = self.symbols, self._index
         named = symbols.named_by([variable.initializer])
+        functions = named & symbols.function_names.keys()
         size, align, image, obstacle = 0, 1, Image(), None
         try:
             if not variable.type:
                 raise Unsupported("no stated type")
             size, align = symbols.types.layout(variable.type)[:2]
             align = self._stated_alignment(result) or align
-            if functions := named & symbols.function_names.keys():
+            if functions:
                 raise Unsupported(reasons.holds_function(symbols.function_names[min(functions)]))
             if variable.space not in (Space.GLOBAL, Space.CONSTANT):
                 raise Unsupported("a storage class that is neither global nor constant")
@@ -112,6 +119,8 @@ class Scanner:
             host_visible=exported and not constant_space,
             mergeable=linkage == Linkage.LINK_ONCE or (exported and constant),
             imported=imported,
+            declared_constant=constant,
+            holds_function=bool(functions),
             obstacle=obstacle,
         )
 

@@ -55,11 +55,12 @@ class Symbols:
         type_id, result, space, *rest = index.words[at + 1 : index.end(at)]
         name = index.symbol(result)
         # For OpenCL C, clang leaves lists such as `llvm.used` in private space.
-        if space not in (Space.GLOBAL, Space.CONSTANT) and not name.startswith("llvm."):
+        is_ours = space in (Space.GLOBAL, Space.CONSTANT)
+        if not is_ours and not name.startswith("llvm."):
             return
         if result in index.decorated(Decoration.BUILT_IN) or name.startswith("__spirv_BuiltIn"):
             return
-        if self.types.pointers.get(type_id, (None,))[0] != space:
+        if is_ours and self.types.pointers.get(type_id, (None,))[0] != space:
             raise malformed("a variable's type is not a pointer to its storage class", at)
         held = self.types.pointee(type_id)
         if index.opcode(at) == op.UntypedVariableKHR and rest:
@@ -190,7 +191,7 @@ class Symbols:
         """The ids that a declaration is made from. For an unknown one, any word may be an id."""
         index = self.index
         if index.opcode(at) in op.COMPOSITES:
-            return set(index.tail(at, 3))
+            return index.tail(at, 3)
         offsets = index.id_offsets(at)
         if offsets is None:
             return set(index.words[at + 1 : index.end(at)])
@@ -245,7 +246,8 @@ class Symbols:
 
     @cached_property
     def data(self) -> dict[int, set[int]]:
-        """The expressions, and the compound parts of initial values, each with its inputs."""
+        """The expressions and the compound parts of initial values, with the others and the
+        variables that each is made from."""
         index, found = self.index, {}
         variables = (*self.variables.values(), *self.tables.values())
         pending = [*self.expressions, *(variable.initializer for variable in variables)]
@@ -253,10 +255,11 @@ class Symbols:
         for at in index.declarations(op.ConstantNull, op.Undef):
             if self.types.members(index.definition(index.words[at + 1])):
                 compound[index.words[at + 2]] = at
+        relevant = {*compound, *self.variables, *self.tables}
         while pending:
             result = pending.pop()
             if result in compound and result not in found:
-                found[result] = set(self.inputs(compound[result]))
+                found[result] = relevant.intersection(self.inputs(compound[result]))
                 pending += found[result] & compound.keys()
         return found
 

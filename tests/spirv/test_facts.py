@@ -6,7 +6,8 @@ import pytest
 
 from globargs import image
 from globargs.spirv import SpirvModule
-from tests.spirv.support import module
+from tests.spirv.support import Case, module
+from tests.support import tools
 
 DECLARATIONS = """
 %g = OpVariable %global_int CrossWorkgroup %10i
@@ -113,3 +114,33 @@ def test_constant_expressions(expression, expected):
     else:
         assert variable.obstacle is None
         assert image.read(variable.image, 0, 4) == bytes(ctypes.c_int32(expected))
+
+
+def test_function_pointers_are_reported():
+    text = Case("function_pointers").text
+    assert scan(tools.spirv_as(text)).indirect_caller is None
+    direct, indirect = "OpFunctionCall %void %callback", "OpFunctionPointerCallINTEL %void %address"
+    facts = scan(tools.spirv_as(text.replace(direct, indirect)))
+    assert facts.indirect_caller == "k"
+    assert [name for name, variable in facts.globals.items() if variable.holds_function] == [
+        "table"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("decorations", "read_only", "host_visible", "mergeable"),
+    [
+        ((), False, False, False),
+        (("Constant",), True, False, False),
+        (('LinkageAttributes "g" Export',), False, True, False),
+        (('LinkageAttributes "g" LinkOnceODR',), False, True, True),
+        # A `__constant__` from clang 20 on, which the host may write.
+        (('LinkageAttributes "g" Export', "Constant"), False, True, True),
+    ],
+)
+def test_what_decorations_say(decorations, read_only, host_visible, mergeable):
+    notes = "\n".join(f"OpDecorate %g {decoration}" for decoration in decorations)
+    data = module("%g = OpVariable %global_int CrossWorkgroup %10i", notes=notes)
+    (g,) = scan(data).globals.values()
+    assert (g.read_only, g.host_visible, g.mergeable) == (read_only, host_visible, mergeable)
+    assert g.declared_constant == ("Constant" in decorations)
