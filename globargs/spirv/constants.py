@@ -20,6 +20,8 @@ can describe any amount."""
 
 _LLVM_BACK_END = 43
 _LARGEST_DENSE_ZEROS = 256
+# Roughly what Python needs to hold one.
+_BYTES_PER_PART = 48
 _BYTES_PER_PIECE = 256
 _BOOLEANS = {
     op.ConstantFalse: 0,
@@ -237,7 +239,7 @@ class Evaluator:
     def _composite(self, operation: Operation) -> Value:
         layout, parts = self.types.layout(operation.type), operation.operands
         if operation.opcode in op.REPLICATED:
-            self._spend(8 * layout.length)
+            self._spend(_BYTES_PER_PART * layout.length)
             parts = [parts[0]] * layout.length
         stored = {part: self._stored(part) for part in set(parts)}
         if len(parts) != layout.length or not self._parts_fit(parts, operation.type):

@@ -51,7 +51,7 @@ class Signatures:
             ids = self._editor.new_ids(len(change.added))
             frame = Frame(self._context, body, dict(zip(change.added, ids, strict=True)))
             self._change_header(body, change, frame, ids)
-        for at in self._symbols.calls[body.id]:
+        for at in self._symbols.calls[body.id] if self._changes else ():
             if callee := self._changes.get(self._index.words[at + 3]):
                 self._change_call(at, callee, frame)
         return frame
