@@ -8,15 +8,13 @@ from globargs.model import Facts, Plan
 from globargs.runtime.layer import layout, link, patches, source, wire
 from globargs.runtime.layer.wire import Answer, Device, Kind, Origin, Reader, Request, Verdict
 
-_FAILURES = (Error, OSError, tools.ToolFailure)
-
 
 def answer(request: Request) -> Answer:
     """A refusal is never cached, since installing a tool or freeing the disk may cure it."""
     handlers = {Origin.SOURCE: _from_source, Origin.IL: _from_il, Origin.LINK: _from_objects}
     try:
         return handlers[request.origin](request)
-    except _FAILURES as error:
+    except (Error, OSError, tools.ToolFailure) as error:
         return Answer(Verdict.REFUSED, log=_complaint(error))
 
 
@@ -42,7 +40,7 @@ def _from_source(request: Request) -> Answer:
     try:
         compiled = source.compile_unit(text, options, headers, request.device)
         unit, has_globals = _examine_bitcode(compiled.bitcode, request.device)
-    except _FAILURES as error:
+    except Exception as error:  # Not even a bug of ours should stop what the driver can build.
         is_safe = source.is_safe_for_driver(b"\n".join([text, *headers.values()]), options)
         return Answer(Verdict.FOR_DRIVER if is_safe else Verdict.REFUSED, log=_complaint(error))
     if request.wanted == Kind.OBJECT:
