@@ -230,7 +230,7 @@ class Scanner:
             entries = symbols.entry_points.get(result)
             yield Function(
                 name,
-                len(symbols.parameters(body)),
+                len(body.parameters),
                 frozenset(map(variable_names.__getitem__, used)),
                 frozenset(map(names.__getitem__, symbols.callees[result])),
                 tuple(index.string(at, 3) for at in entries) if entries else (),

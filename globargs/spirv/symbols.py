@@ -37,6 +37,8 @@ class Body(NamedTuple):
     label: int
     """Where its first block starts, just after its parameters."""
     end: int
+    parameters: range
+    """Which of the module's OpFunctionParameter instructions are its own."""
 
 
 class Symbols:
@@ -139,6 +141,7 @@ class Symbols:
         )
         if len(starts) != len(ends):
             raise malformed("it is cut short, or a function has no end")
+        parameters = index.find(op.FunctionParameter)
         bodies = {}
         previous = 0
         for at, end in zip(starts, ends, strict=True):
@@ -148,14 +151,15 @@ class Symbols:
             previous = end
             first = bisect_left(labels, at)
             if first < len(labels) and labels[first] < end:
-                bodies[result] = Body(result, at, labels[first], end + 1)
+                own = range(bisect_left(parameters, at), bisect_left(parameters, labels[first]))
+                bodies[result] = Body(result, at, labels[first], end + 1, own)
         if not self.entry_points.keys() <= bodies.keys():
             raise malformed("it is cut short, or an entry point has no body")
         return bodies
 
     def parameters(self, body: Body) -> Sequence[int]:
         found = self.index.by_opcode.get(op.FunctionParameter, [])
-        return found[bisect_left(found, body.at) : bisect_left(found, body.label)]
+        return found[body.parameters.start : body.parameters.stop]
 
     def body_at(self, position: int) -> Body:
         starts, bodies = self._body_starts
