@@ -6,6 +6,7 @@ from typing import Any, Literal
 from globargs import formats, lowering, names, report
 from globargs.errors import Error
 from globargs.formats import Format, Module
+from globargs.model import Plan
 from globargs.plan import Options, Outcome
 
 
@@ -115,6 +116,9 @@ def _write(module: Module, source: Format, target: Format, warnings: list[str]) 
         from globargs.llvm import export
 
         data = export(module, "spv" if target == "spvasm" else target, warnings)
+        if target not in formats.LLVM:
+            # llvm-spirv leaves constants of its own out of the entry points' interfaces.
+            data = formats.read(data, "spv").rewrite(Plan.for_tables({})).to_bytes()
     else:
         data = module.to_bytes()
     if target == "spvasm":

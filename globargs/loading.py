@@ -103,6 +103,13 @@ def _check_device(facts: Facts, device: Capabilities) -> None:
             f"{8 * device.pointer_size}-bit ones",
             f"compile it for spirv{8 * device.pointer_size}",
         )
+    if facts.indirect_caller is not None:
+        # PoCL builds such a module, and skips the call without a word.
+        raise Error(
+            f"{names.show(facts.indirect_caller)} calls through a function pointer, "
+            "which rusticl and PoCL cannot do",
+            "replace function pointers and virtual calls with direct calls",
+        )
     if function := callgraph.find_recursion(facts.functions):
         raise Error(
             f"{names.show(function)} is recursive, which OpenCL forbids and drivers crash on",
@@ -118,6 +125,7 @@ def _needs_lowering(facts: Facts, device: Capabilities) -> bool:
         variable.printed
         or variable.imported
         or variable.references
+        or (variable.declared_constant and variable.host_visible)
         or variable.align > _LARGEST_DRIVER_ALIGNMENT
         or variable.size > device.max_global_size
         for variable in _program_scope(facts).values()

@@ -4,6 +4,7 @@ import json
 import struct
 import zlib
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from globargs.errors import Error
@@ -108,8 +109,12 @@ def decode(tables: Mapping[str, bytes]) -> Manifest | None:
     count = sum(name.startswith(MANIFEST_PREFIX) for name in tables)
     if not count:
         return None
+    return _decode(b"".join(tables.get(f"{MANIFEST_PREFIX}{i}", b"") for i in range(count)))
+
+
+@lru_cache(maxsize=1)  # The scanner and then the planner ask for the same one.
+def _decode(whole: bytes) -> Manifest:
     try:
-        whole = b"".join(tables[f"{MANIFEST_PREFIX}{index}"] for index in range(count))
         magic, version, text_size, checksum = _HEADER.unpack_from(whole)
         _require(magic == _MAGIC)
         if version > VERSION:

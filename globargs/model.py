@@ -42,6 +42,8 @@ class Global(NamedTuple):
     constant_space: bool = False
     read_only: bool = False
     """Neither kernels nor the host are meant to write it."""
+    declared_constant: bool = False
+    """A driver may fold it, or map it read-only, even if the host is meant to write it."""
     host_visible: bool = False
     """`externally_initialized` in LLVM; exported, and in global space, in SPIR-V."""
     mergeable: bool = False
@@ -53,6 +55,7 @@ class Global(NamedTuple):
     """A function that stores its address or makes it an integer; None if addresses are untraced."""
     obstacle: Reason | None = None
     """Set when the scanner met something it does not understand, or cannot rewrite."""
+    holds_function: bool = False
     movable: bool = True
     """False when another runtime allocates it, so a pack can hold only its address."""
 
@@ -103,6 +106,8 @@ class Facts(NamedTuple):
     straight into a local variable of pointer type. So an address may outlive a launch."""
     stores_constant_pointers: bool = False
     """The same, for constant-space pointers alone."""
+    indirect_caller: str | None = None
+    """A function that calls through a function pointer. Only SPIR-V's scanner reports it."""
 
 
 class Write(NamedTuple):

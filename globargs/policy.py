@@ -33,7 +33,8 @@ class Choice(NamedTuple):
 
 def is_plain_constant(variable: Global) -> bool:
     """Whether any driver can load it as it is."""
-    return variable.constant_space and not variable.references and not variable.imported
+    holds_address = variable.references or variable.holds_function
+    return variable.constant_space and not holds_address and not variable.imported
 
 
 def choose(

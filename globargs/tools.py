@@ -1,14 +1,25 @@
 """Finding and running the external programs that globargs uses."""
 
+import contextlib
 import os
+import resource
 import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import BinaryIO
 
 from globargs.errors import Error
 from globargs.names import printable
+
+_BASE_SECONDS = 30
+_BASE_OUTPUT_BYTES = 256 << 20
+_BASE_MEMORY_BYTES = 2 << 30
+_LIMIT_SIGNALS: dict[int, str] = {
+    signal.SIGXCPU: "took far longer than a module of this size needs",
+    signal.SIGXFSZ: "wrote far more than a module of this size holds",
+}
 
 
 class ToolFailure(Exception):
@@ -33,33 +44,60 @@ def python_command(module: str) -> tuple[str, ...]:
     return (sys.executable, "-c", code)
 
 
-def run(
-    command: Sequence[str], data: bytes = b"", environment: Mapping[str, str] | None = None
-) -> tuple[bytes, str]:
+def run(command: Sequence[str], data: bytes = b"") -> tuple[bytes, str]:
     """Feeds `data` to a program, and returns its output and its warnings."""
     name = os.path.basename(command[0])
-    # Corrupt bitcode can send LLVM into a loop. Sound input needs under a second a megabyte.
-    seconds = 120 + len(data) // 100_000
-    try:
-        done = subprocess.run(
-            command,
-            input=data,
-            capture_output=True,
-            timeout=seconds,
-            env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1", **(environment or {})},
-        )
-    except OSError as error:
-        raise Error(f"cannot run {command[0]}: {error.strerror}", "reinstall it") from None
-    except subprocess.TimeoutExpired:
-        raise ToolFailure(f"{name} did not finish in {seconds} s") from None
-    messages = done.stderr.decode("utf-8", "replace")
-    if done.returncode < 0 and "LLVM ERROR" not in messages:
-        raise ToolFailure(f"{name} crashed ({signal.strsignal(-done.returncode)})")
-    if done.returncode:
-        raise ToolFailure(
-            f"{name}: {summary(messages) or f'exit status {done.returncode}'}", messages
-        )
-    return done.stdout, messages
+    # Sound input needs well under a second a megabyte.
+    seconds = _BASE_SECONDS + len(data) // 100_000
+    with _memory_file(data) as source, _memory_file() as output, _memory_file() as diagnostics:
+        try:
+            child = subprocess.Popen(
+                command,
+                stdin=source,
+                stdout=output,
+                stderr=diagnostics,
+                env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"},
+            )
+        except OSError as error:
+            raise Error(f"cannot run {command[0]}: {error.strerror}", "reinstall it") from None
+        with child:
+            try:
+                _limit(child.pid, len(data), seconds)
+                child.wait()
+            finally:
+                child.kill()
+        diagnostics.seek(0)
+        messages = diagnostics.read(1 << 20).decode("utf-8", "replace")
+        if child.returncode == 0:
+            output.seek(0)
+            return output.read(), messages
+    if child.returncode > 0 or "LLVM ERROR" in messages:
+        raise ToolFailure(f"{name}: {summary(messages) or f'status {child.returncode}'}", messages)
+    cause = _LIMIT_SIGNALS.get(-child.returncode, f"crashed: {signal.strsignal(-child.returncode)}")
+    raise ToolFailure(f"{name} {cause}", messages)
+
+
+def _memory_file(data: bytes = b"") -> BinaryIO:
+    """Unlike a pipe, it needs no one to drain it, and the kernel can limit its size."""
+    file = open(os.memfd_create("globargs"), "w+b")  # noqa: SIM115
+    file.write(data)
+    file.seek(0)
+    return file
+
+
+def _limit(process: int, input_size: int, seconds: int) -> None:
+    """Corrupt or crafted bitcode can make LLVM loop, or allocate and print without end."""
+    limits = {
+        resource.RLIMIT_CPU: seconds,
+        resource.RLIMIT_FSIZE: _BASE_OUTPUT_BYTES + 100 * input_size,
+        resource.RLIMIT_DATA: _BASE_MEMORY_BYTES + 1000 * input_size,
+        resource.RLIMIT_CORE: 0,
+    }
+    for kind, wanted in limits.items():
+        soft, hard = resource.getrlimit(kind)
+        if soft == resource.RLIM_INFINITY or soft > wanted:
+            with contextlib.suppress(OSError):  # It may have ended already.
+                resource.prlimit(process, kind, (wanted, hard))
 
 
 def summary(messages: str) -> str:

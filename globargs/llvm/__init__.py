@@ -25,6 +25,9 @@ def refusing() -> Iterator[None]:
         yield
     except Unsupported as unsupported:
         raise Error(f"has {unsupported}, which globargs cannot rewrite", _REPORT) from None
+    except (LookupError, ValueError) as error:
+        # Text is not checked again after LLVM has printed it, so new syntax can show up like this.
+        raise Error("has syntax that globargs does not know", _REPORT) from error
     except tools.ToolFailure as failure:
         raise Error(f"is not valid LLVM IR once lowered ({failure})", _REPORT) from None
 

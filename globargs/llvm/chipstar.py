@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 
 from globargs.llvm import LlvmModule, constants, lexer, refusing
 from globargs.llvm.constants import BINARY, OPERATIONS, Value
@@ -36,8 +36,14 @@ class Syntax:
     def writes(
         self, kernel: str, pointees: Sequence[str], holders: Mapping[str, str]
     ) -> list[Write]:
+        with refusing():
+            return list(self._writes(kernel, pointees, holders))
+
+    def _writes(
+        self, kernel: str, pointees: Sequence[str], holders: Mapping[str, str]
+    ) -> Iterator[Write]:
         index = self._module.index
-        function = index.functions[lexer.symbol_for(kernel)]
+        function = index.functions[index.symbol(kernel)]
         known = {
             parameter_name(p): Scalar(name, 0)
             for p, name in zip(function.parameters, pointees, strict=False)
@@ -55,39 +61,30 @@ class Syntax:
                 raise Unsupported("a helper kernel that uses an unknown address")
             return target, offset
 
-        found = []
-        with refusing():
-            for line in DEBUG_LINE.sub("", function.body or "").split("\n"):
-                if not (instruction := _INSTRUCTION.match(line)):
-                    continue
-                result, opcode, _, rest = instruction.groups()
-                operands = [o for o in lexer.split_list(rest, 0)[0] if not o.startswith("!")]
-                if opcode == "load" and (holder := place(operands[1])[0]) in holders:
-                    known[result] = Scalar(holders[holder], 0)
-                elif opcode in OPERATIONS:
-                    if opcode in BINARY:
-                        operands[1] = f"{index.types.text_at(operands[0])} {operands[1]}"
-                    expression = f"{opcode} ({', '.join(operands)})"
-                    known[result] = evaluator.scalar(
-                        constants.parse_untyped(index.types, expression)
-                    )
-                elif opcode == "store":
-                    value = parse(operands[0])
-                    if _has_lost_address(value):
-                        found.append(Write(*place(operands[1]), value.type.size, None))
-                    else:
-                        found.append(
-                            Write(*place(operands[1]), value.type.size, evaluator.image(value))
-                        )
-                elif opcode == "call" and (callee := re.search(r"@llvm\.memcpy\.[\w.]+\(", rest)):
-                    to, source, size, *_ = lexer.split_list(rest, callee.end())[0]
-                    name, offset = place(source)
-                    if offset:
-                        raise Unsupported("a helper kernel that copies part of a variable")
-                    found.append(Write(*place(to), evaluator.scalar(parse(size)).number, name))
-                elif opcode != "ret":
-                    raise Unsupported("a helper kernel that does more than store and copy")
-        return found
+        for line in DEBUG_LINE.sub("", function.body or "").split("\n"):
+            if not (instruction := _INSTRUCTION.match(line)):
+                continue
+            result, opcode, _, rest = instruction.groups()
+            operands = [o for o in lexer.split_list(rest, 0)[0] if not o.startswith("!")]
+            if opcode == "load" and (holder := place(operands[1])[0]) in holders:
+                known[result] = Scalar(holders[holder], 0)
+            elif opcode in OPERATIONS:
+                if opcode in BINARY:
+                    operands[1] = f"{index.types.text_at(operands[0])} {operands[1]}"
+                expression = f"{opcode} ({', '.join(operands)})"
+                known[result] = evaluator.scalar(constants.parse_untyped(index.types, expression))
+            elif opcode == "store":
+                value = parse(operands[0])
+                image = None if _has_lost_address(value) else evaluator.image(value)
+                yield Write(*place(operands[1]), value.type.size, image)
+            elif opcode == "call" and (callee := re.search(r"@llvm\.memcpy\.[\w.]+\(", rest)):
+                to, source, size, *_ = lexer.split_list(rest, callee.end())[0]
+                name, offset = place(source)
+                if offset:
+                    raise Unsupported("a helper kernel that copies part of a variable")
+                yield Write(*place(to), evaluator.scalar(parse(size)).number, name)
+            elif opcode != "ret":
+                raise Unsupported("a helper kernel that does more than store and copy")
 
     def poisoned(self) -> set[str]:
         index = self._module.index
@@ -102,7 +99,7 @@ class Syntax:
 
     def restored(self, holders: Mapping[str, str], functions: Set[str]) -> LlvmModule:
         index = self._module.index
-        targets = {lexer.symbol_for(holder): lexer.symbol_for(v) for holder, v in holders.items()}
+        targets = {index.symbol(holder): index.symbol(v) for holder, v in holders.items()}
         edits = {}
         for function, body in index.definitions():
             if lexer.name_of(function.symbol) in functions:
@@ -168,7 +165,7 @@ def hide(module: LlvmModule, names: Set[str]) -> LlvmModule:
     index = module.index
     edits = {}
     for name in names:
-        variable = index.variables[lexer.symbol_for(name)]
+        variable = index.variables[index.symbol(name)]
         qualifiers = "".join(
             f"{word} " for word in variable.qualifiers if word not in _HIDDEN_WORDS
         )

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from globargs import synthetic
-from globargs.llvm import lexer
 from globargs.llvm.builder import Builder, Dialect
 from globargs.llvm.module import Index
 from globargs.llvm.types import CONSTANT
@@ -45,7 +44,9 @@ class _Emitter:
                 block = self._loop(statement, block)
             else:
                 self._store(statement)
-        header = f"define spir_kernel void {lexer.symbol_for(kernel.name)}({', '.join(parameters)})"
+        header = (
+            f"define spir_kernel void {self._index.symbol(kernel.name)}({', '.join(parameters)})"
+        )
         return "\n".join([f"{header} {{", "entry:", *builder.lines, "  ret void", "}"])
 
     def _loop(self, loop: synthetic.Loop, before: str) -> str:
@@ -85,7 +86,7 @@ class _Emitter:
             case synthetic.Counter():
                 return self._counter
             case synthetic.AddressOf(name):
-                variable = self._index.variables[lexer.symbol_for(name)]
+                variable = self._index.variables[self._index.symbol(name)]
                 pointer = self._dialect.pointer(
                     self._index.types.text_at(variable.rest), variable.space
                 )

@@ -5,7 +5,7 @@ Each is computed once, so a phi that repeats a predecessor gets the identical va
 
 from collections.abc import Mapping
 
-from globargs.llvm import constants, lexer, operands
+from globargs.llvm import constants, operands
 from globargs.llvm.builder import Builder
 from globargs.llvm.constants import BINARY, CASTS, Value
 from globargs.llvm.lexer import Nested, Unsupported, run
@@ -22,7 +22,7 @@ class Converted:
     def __init__(self, index: Index, slots: Mapping[str, Slot]) -> None:
         self.index = index
         self.slots = {
-            s: slot for n, slot in slots.items() if (s := lexer.symbol_for(n)) in index.variables
+            s: slot for n, slot in slots.items() if (s := index.symbol(n)) in index.variables
         }
         self.symbols = {*self.slots}
         self.symbols |= {a for a, targets in index.aliases.items() if targets & self.slots.keys()}
@@ -127,6 +127,11 @@ class Expander:
         number = builder.value(
             f"ptrtoint {dialect.pointer(pointee)} {address} to {dialect.address_type}"
         )
+        # rusticl would fold the two casts into one that crashes it. No address is all ones, but
+        # its compiler cannot know that.
+        word = dialect.address_type
+        is_all_ones = builder.value(f"icmp eq {word} {number}, -1")
+        number = builder.value(f"select i1 {is_all_ones}, {word} 0, {word} {number}")
         return builder.value(
             f"inttoptr {dialect.address_type} {number} to {dialect.pointer(pointee, space)}"
         )

@@ -27,7 +27,7 @@ class FunctionRewriter:
         self._dialect = dialect
         self._deleted = deleted
         self._converted = Converted(index, plan.slots)
-        self.signatures = {lexer.symbol_for(name): s for name, s in plan.signatures.items()}
+        self.signatures = {index.symbol(name): s for name, s in plan.signatures.items()}
         self.groups = attributes.Groups(index)
         self.argument_lists = metadata.ArgumentLists(index)
         self.intrinsics: dict[str, tuple[str, list[int]]] = {}

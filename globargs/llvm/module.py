@@ -147,12 +147,19 @@ class Index:
             return (symbols - aliases).union(*(self.aliases[alias] for alias in aliases))
         return symbols
 
+    def symbol(self, name: str) -> str:
+        """A name as this module spells it. LLVM's versions differ in what they quote and escape."""
+        return self._spellings.get(name) or lexer.symbol_for(name)
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {lexer.name_of(symbol): symbol for symbol in (*self.variables, *self.functions)}
+
     def fresh_symbol(self, name: str, taken: set[str]) -> str:
         """A symbol that is neither in the module nor in `taken`, to which it is added."""
 
         def is_taken(candidate: str) -> bool:
-            symbol = lexer.symbol_for(candidate)
-            return symbol in self.variables or symbol in self.functions or symbol in taken
+            return candidate in self._spellings or lexer.symbol_for(candidate) in taken
 
         symbol = lexer.symbol_for(names.unused(name, is_taken))
         taken.add(symbol)

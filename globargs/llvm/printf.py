@@ -24,7 +24,9 @@ class Calls:
         self.are_literal = declaration is not None and declaration.body is None
         """Whether literals can be replaced. A format of another address space needs another
         declaration, and there can be only one."""
-        if declaration and "addrspace(2)" not in "".join(declaration.parameters[:1]):
+        first = "".join(declaration.parameters[:1]) if declaration else ""
+        self.takes_constant_format = "addrspace(2)" in first
+        if declaration and not self.takes_constant_format:
             self.are_literal &= all(
                 self._literals(split_list(match[2], 0)[0])
                 for _, body in index.definitions()

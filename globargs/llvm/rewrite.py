@@ -49,7 +49,7 @@ def rewrite(index: Index, plan: Plan, dialect: Dialect, calls: printf.Calls) -> 
         if (rewritten := rewriter.rewrite(function, body)) != function:
             changed[function.symbol] = rewritten
             edits[function.span] = rewritten.text
-    if calls.are_literal:
+    if calls.are_literal and not calls.takes_constant_format:
         declaration = index.functions[printf.SYMBOL]
         parameters = [literals.pointer_type, "..."]
         edits[declaration.span] = declaration._replace(parameters=parameters).text
@@ -70,7 +70,7 @@ def rewrite(index: Index, plan: Plan, dialect: Dialect, calls: printf.Calls) -> 
             for text, symbol in literals.symbols.items()
         ),
         *(
-            _constant(lexer.symbol_for(n), "", data)
+            _constant(index.symbol(n), "", data)
             for n, data in plan.tables.items()
             if data is not None
         ),
@@ -86,7 +86,7 @@ def rewrite(index: Index, plan: Plan, dialect: Dialect, calls: printf.Calls) -> 
 
 def _deleted(index: Index, plan: Plan) -> set[str]:
     names = (*plan.slots, *plan.removed, *plan.tables)
-    deleted = {lexer.symbol_for(name) for name in names} & index.variables.keys()
+    deleted = {index.symbol(name) for name in names} & index.variables.keys()
     if annotations := index.variables.get("@llvm.global.annotations"):
         # Without their list, the translator would take these strings for variables.
         for symbol in lexer.symbols(annotations.rest) & index.variables.keys():

@@ -4,7 +4,7 @@ import re
 
 from globargs import reasons
 from globargs.llvm import escape, lexer, module, printf
-from globargs.llvm.lexer import SYMBOL, Cursor, Unsupported
+from globargs.llvm.lexer import NAME, SYMBOL, Cursor, Unsupported
 from globargs.llvm.module import Index
 from globargs.llvm.types import CONSTANT, GENERIC, GLOBAL
 from globargs.llvm.variables import Variables
@@ -12,6 +12,9 @@ from globargs.model import Facts, Function, Global, Parameter, Reason
 
 DEBUG_LINE = re.compile(r"\n +(?:#dbg_|(?:tail )?call void @llvm\.dbg\.).*")
 _NEEDS_CONSTANT = (" asm ", ".annotation", "landingpad", "blockaddress(", "ptrauth (")
+# The translator follows a block back to the variable that it was made from.
+_NEEDS_CONSTANT += ("@__enqueue_kernel", "@__get_kernel_")
+_RUN_BY_DRIVER = re.compile(rf"\n!\d+ = !\{{.* (@{NAME}), i32 3[34]\}}")
 _BY_VALUE = re.compile(r" byval\(")
 _OPAQUE_HANDLE = ("%opencl.", "%spirv.")
 
@@ -21,12 +24,12 @@ class _Scanner:
         self.index = index
         self.printf_calls = calls
         self.globals = dict(variables.globals)
-        self.names = {lexer.symbol_for(name): name for name in self.globals}
-        self.tables = {lexer.symbol_for(name) for name in variables.tables}
+        self.names = {index.symbol(name): name for name in self.globals}
+        self.tables = {index.symbol(name) for name in variables.tables}
         self.defined = {f.symbol: lexer.name_of(f.symbol) for f, _ in index.definitions()}
         self.fixed = {
             symbol: reasons.function_pointer(lexer.name_of(symbol))
-            for symbol in variables.function_pointers
+            for symbol in (*variables.function_pointers, *_run_by_driver(index))
         }
         self.stored_spaces: frozenset[int] = frozenset()
 
@@ -121,6 +124,12 @@ class _Scanner:
         if is_memory and not text.startswith(_OPAQUE_HANDLE):
             return Parameter("pointer", pointer_size, pointer_size)
         return Parameter("opaque", pointer_size, pointer_size)
+
+
+def _run_by_driver(index: Index) -> list[str]:
+    """Kernels whose execution mode is Initializer or Finalizer, so that no one passes arguments."""
+    has_modes = index.text.find("\n!spirv.ExecutionMode = ", index.tail_start) >= 0
+    return _RUN_BY_DRIVER.findall(index.text, index.tail_start) if has_modes else []
 
 
 def scan(index: Index, variables: Variables, calls: printf.Calls, trace_addresses: bool) -> Facts:

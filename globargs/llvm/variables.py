@@ -66,6 +66,7 @@ def _describe(index: Index, variable: Variable, mentioned: set[str], counted: se
         references=frozenset(name for name in references if not tables.is_table(name)),
         constant_space=variable.space == CONSTANT,
         read_only=variable.keyword == "constant" and not host_visible,
+        declared_constant=variable.keyword == "constant",
         host_visible=host_visible,
         mergeable=variable.qualifiers[:1] in _MERGEABLE,
         imported=variable.is_declaration,
@@ -82,7 +83,7 @@ def _describe(index: Index, variable: Variable, mentioned: set[str], counted: se
             described = described._replace(size=4, align=max(align, 4))
         if functions := mentioned & index.functions.keys():
             obstacle = reasons.holds_function(lexer.name_of(min(functions)))
-            return described._replace(obstacle=obstacle)
+            return described._replace(obstacle=obstacle, holds_function=True)
         if value_type.kind == "unsized":
             raise Unsupported("a type with no layout in memory")
         if any(word.startswith("thread_local") for word in variable.qualifiers):

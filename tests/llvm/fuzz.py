@@ -1,0 +1,81 @@
+"""Fuzzes the LLVM readers, and all that follows them, with atheris.
+
+    ci/on host python -m tests.llvm.fuzz FOLDER -max_total_time=300
+
+Text goes straight to the parser, which in real use sees only what LLVM prints. FOLDER is seeded
+with the cases. test_properties.py runs the same check on seeded mutations.
+"""
+
+import contextlib
+import random
+import re
+import sys
+from pathlib import Path
+
+_TOKEN = re.compile(r'"[^"\n]*"|[-\w.$@%#!]+|\s|.')
+
+
+def check(data):
+    """Any input is lowered or refused. Returns whether it was lowered."""
+    import globargs
+    from globargs import lowering
+    from globargs.llvm import LlvmModule, bitcode
+    from globargs.llvm.toolchain import Toolchain
+    from globargs.plan import Options
+
+    with contextlib.suppress(globargs.Error):
+        if data.startswith(b"BC"):
+            bitcode.read_header(data)
+            return False
+        module = LlvmModule("\n" + data.decode("latin-1"), Toolchain(15, (), ()), None)
+        options = Options(convert_all=len(data) % 3 > 0, pack=len(data) % 2 > 0, snap=True)
+        lowering.lower(module, options, None)
+        return True
+    return False
+
+
+def mutate(data, generator):
+    """Replaces, repeats or drops a few tokens."""
+    tokens = _TOKEN.findall(data.decode("latin-1")) or [""]
+    for _ in range(generator.randint(1, 3)):
+        position = generator.randrange(len(tokens))
+        other = generator.choice(tokens)
+        tokens[position] = generator.choice(["", other, other, tokens[position] + other])
+    return "".join(tokens).encode("latin-1")
+
+
+def seeds():
+    from tests.chipstar import modules
+    from tests.llvm.support import PATHS, assemble, versions
+    from tests.support import tools
+
+    for path in PATHS:
+        version = versions(path)[0]
+        yield tools.llvm_dis(assemble(path.read_text(), version), llvm=version).encode()
+    yield tools.llvm_dis(modules.bitcode(3)).encode()
+    yield tools.llvm_dis(tools.compile_hip('KERNEL k() { printf("%s\\n", "text"); }')).encode()
+    yield modules.bitcode(1)
+
+
+def main():
+    import atheris
+
+    with atheris.instrument_imports(include=["globargs"]):
+        import globargs.chipstar.lowering
+        import globargs.llvm.chipstar  # noqa: F401
+
+    folder = Path(sys.argv[1])
+    folder.mkdir(exist_ok=True)
+    for number, seed in enumerate(seeds()):
+        (folder / f"seed{number}").write_bytes(seed)
+
+    def mutator(data, size, seed):
+        by_token = seed % 4 and not data.startswith(b"BC")
+        return mutate(data, random.Random(seed))[:size] if by_token else atheris.Mutate(data, size)
+
+    atheris.Setup(sys.argv, check, custom_mutator=mutator)
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()
