@@ -1,11 +1,12 @@
 """What the runtime shim costs, as ratios to plain pyopencl in the same process.
 
 Run it as `ci/on DRIVER python benchmarks/runtime.py`. Each ratio is between the best times of
-interleaved runs, since noise only ever adds time.
+interleaved runs, since noise only ever adds time. llvmpipe still needs a free core.
 """
 
 import gc
 import os
+import random
 import time
 from functools import partial
 
@@ -23,7 +24,8 @@ from tests.support import drivers, tools
 
 # One work-group, so that the time does not depend on how the driver's threads happen to collide.
 WORK_ITEMS = 64
-LAUNCHES = 200
+# A run is shorter than a time slice, so that some are undisturbed even on a busy machine.
+LAUNCHES = 50
 ZEROS = 256 << 20
 
 # Each is: globals, the same as parameters, and a kernel body.
@@ -32,12 +34,12 @@ KERNELS = {
         "__constant__ int table[256] = {1};",
         "int *table",
         "size_t i = get_global_id(0); int x = i;"
-        "for (int n = 0; n < 32768; n++) x += table[(x + n) & 255]; out[i] = x;",
+        "for (int n = 0; n < 8192; n++) x += table[(x + n) & 255]; out[i] = x;",
     ),
     "atomic counter": (
         "__device__ int counter[1];",
         "int *counter",
-        "for (int n = 0; n < 16384; n++) out[get_global_id(0)] = atomicAdd(counter, 1);",
+        "for (int n = 0; n < 4096; n++) out[get_global_id(0)] = atomicAdd(counter, 1);",
     ),
 }
 
@@ -50,7 +52,8 @@ def ratio(ours, peer, seconds):
     while rounds < 7 or time.monotonic() < deadline:
         for run in order:
             best[run] = min(best[run], run())
-        order.reverse()
+        # A fixed order can fall into step with the scheduler, always to the same side's cost.
+        random.shuffle(order)
         rounds += 1
     return best[ours] / best[peer]
 
