@@ -186,7 +186,12 @@ class Expander:
         result = opener + ", ".join(constant) + closer
         for position, (operand, name) in enumerate(pairs):
             if name:
-                into = f"{value.type_text} {result}, {operand.type_text} {self.need(name)}"
+                element = f"{operand.type_text} {self.need(name)}"
+                if operand.type.kind == "pointer" and not self._builder.dialect.typed_pointers:
+                    # llvm-spirv takes an aggregate's pointers for byte pointers, and adds no cast.
+                    as_bytes = self._builder.value(f"getelementptr i8, {element}, i32 0")
+                    element = f"{operand.type_text} {as_bytes}"
+                into = f"{value.type_text} {result}, {element}"
                 is_vector = value.head == "<"
                 result = self._builder.value(
                     f"insertelement {into}, i32 {position}"

@@ -11,9 +11,11 @@ from globargs.llvm.variables import Variables
 from globargs.model import Facts, Function, Global, Parameter, Reason
 
 DEBUG_LINE = re.compile(r"\n +(?:#dbg_|(?:tail )?call void @llvm\.dbg\.).*")
-_NEEDS_CONSTANT = (" asm ", ".annotation", "landingpad", "blockaddress(", "ptrauth (")
-# The translator follows a block back to the variable that it was made from.
-_NEEDS_CONSTANT += ("@__enqueue_kernel", "@__get_kernel_")
+_NEEDS_CONSTANT = (
+    *(" asm ", ".annotation", "landingpad", "blockaddress(", "ptrauth ("),
+    # The translator follows a block back to the variable that it was made from.
+    *("@__enqueue_kernel", "@__get_kernel_"),
+)
 _RUN_BY_DRIVER = re.compile(rf"\n!\d+ = !\{{.* (@{NAME}), i32 3[34]\}}")
 _BY_VALUE = re.compile(r" byval\(")
 _OPAQUE_HANDLE = ("%opencl.", "%spirv.")
