@@ -1,13 +1,10 @@
 """What the runtime shim costs, as ratios to plain pyopencl in the same process.
 
-Run it as `ci/on DRIVER python benchmarks/runtime.py`. Each ratio is between the best times of
+Run it as `ci/on DRIVER python -m benchmarks.runtime`. Each ratio is between the best times of
 interleaved runs, since noise only ever adds time. llvmpipe still needs a free core.
 """
 
-import gc
 import os
-import random
-import time
 from functools import partial
 
 # Every build is a first build. This has to be set before a driver is loaded.
@@ -18,7 +15,7 @@ import numpy
 import pyopencl as cl
 
 import globargs
-from globargs import report
+from benchmarks.timing import print_rows, ratio, timed
 from globargs.runtime import Program
 from tests.support import drivers, tools
 
@@ -42,33 +39,6 @@ KERNELS = {
         "for (int n = 0; n < 4096; n++) out[get_global_id(0)] = atomicAdd(counter, 1);",
     ),
 }
-
-
-def ratio(ours, peer, seconds):
-    """Both return how long they took."""
-    best = {ours: float("inf"), peer: float("inf")}
-    order = [ours, peer]
-    rounds, deadline = 0, time.monotonic() + seconds
-    while rounds < 7 or time.monotonic() < deadline:
-        for run in order:
-            best[run] = min(best[run], run())
-        # A fixed order can fall into step with the scheduler, always to the same side's cost.
-        random.shuffle(order)
-        rounds += 1
-    return best[ours] / best[peer]
-
-
-def timed(function):
-    def run():
-        gc.disable()
-        start = time.perf_counter()
-        result = function()
-        seconds = time.perf_counter() - start
-        gc.enable()
-        del result
-        return seconds
-
-    return run
 
 
 def lowered(source):
@@ -169,5 +139,4 @@ def measure():
 
 
 if __name__ == "__main__":
-    rows = [(name, f"{found:.2f}", target) for name, found, target in measure()]
-    print(report.table(("Measure", "Ratio", "Target"), rows))
+    print_rows(measure())

@@ -1,12 +1,14 @@
 """Turning the constants that name converted globals into instructions at a function's entry.
 
-Each is computed once, so a phi that repeats a predecessor gets the identical value both times.
+Each constant is worked out once for the module, and each function takes the instructions it needs.
+So a phi that repeats a predecessor gets the identical value both times.
 """
 
+import re
 from collections.abc import Mapping
 
 from globargs.llvm import constants, operands
-from globargs.llvm.builder import Builder
+from globargs.llvm.builder import Builder, Dialect
 from globargs.llvm.constants import BINARY, CASTS, Value
 from globargs.llvm.lexer import Nested, Unsupported, run
 from globargs.llvm.module import Index
@@ -16,72 +18,74 @@ from globargs.model import Slot
 _BRACKETS = {"[": ("[", "]"), "{": ("{ ", " }"), "<": ("<", ">"), "<{": ("<{ ", " }>")}
 
 
-class Converted:
-    """The symbols to replace, and their constants, each parsed once for the whole module."""
+class _Definitions(Builder):
+    """Instructions that go nowhere until a function needs them."""
 
-    def __init__(self, index: Index, slots: Mapping[str, Slot]) -> None:
-        self.index = index
-        self.slots = {
-            s: slot for n, slot in slots.items() if (s := index.symbol(n)) in index.variables
-        }
-        self.symbols = {*self.slots}
-        self.symbols |= {a for a, targets in index.aliases.items() if targets & self.slots.keys()}
-        self._parsed: dict[str, Value] = {}
-        self._pointees: dict[str, str] = {}
+    def __init__(self, dialect: Dialect, prefix: str) -> None:
+        super().__init__(dialect, prefix)
+        self._name = re.compile(rf"{re.escape(prefix)}\d+\.")
+        self._defined: dict[str, tuple[str, list[str]]] = {}
 
-    def parse(self, text: str) -> Value:
-        if text not in self._parsed:
-            self._parsed[text] = constants.parse_untyped(self.index.types, text)
-        return self._parsed[text]
+    def value(self, instruction: str) -> str:
+        # With the final dot, no name is the start of another.
+        name = f"{self.fresh()}."
+        self._defined[name] = (f"  {name} = {instruction}", self._name.findall(instruction))
+        return name
 
-    def pointee(self, symbol: str) -> str:
-        if symbol not in self._pointees:
-            self._pointees[symbol] = self.index.types.text_at(self.index.variables[symbol].rest)
-        return self._pointees[symbol]
+    def closure(self, names: list[str]) -> list[str]:
+        """The lines that define `names`, each after those that it uses."""
+        needed = set()
+        while names:
+            name = names.pop()
+            if name not in needed and name in self._defined:
+                needed.add(name)
+                names += self._defined[name][1]
+        return [self._defined[name][0] for name in sorted(sorted(needed), key=len)]
 
 
 class Expander:
-    """The entry code of one function."""
-
     def __init__(
-        self, converted: Converted, builder: Builder, arguments: Mapping[str, str]
+        self,
+        index: Index,
+        dialect: Dialect,
+        slots: Mapping[str, Slot],
+        arguments: Mapping[str, str],
     ) -> None:
-        """`arguments` has the local name of each implicit parameter."""
-        self._converted = converted
-        self._builder = builder
+        """`arguments` has the local name of each implicit parameter, the same in every function."""
+        self._index = index
+        self._dialect = dialect
         self._arguments = arguments
+        self._slots = {index.symbol(name): slot for name, slot in slots.items()}
         self._expanded: dict[str, str] = {}
-        self._deferred: dict[str, str] = {}
+        self._builder = _Definitions(dialect, f"{index.local_prefix}c")
+        self.entry_code = self._builder.closure
+        self.symbols = self._slots.keys() & index.variables.keys()
+        self.symbols |= {a for a, targets in index.aliases.items() if targets & self._slots.keys()}
         self.twins: dict[str, str] = {}
         """For a generic pointer that is known to be global, the same address in global space."""
 
     def substitute(self, line: str) -> tuple[str, list[str]]:
-        """Replaces a line's constants. Also returns the new names, to be passed to `need`."""
+        """Replaces a line's constants. Also returns the names that took their places."""
         pieces: list[str] = []
         names = []
         position = 0
-        for start, end in operands.spans(line, self._converted.symbols):
+        for start, end in operands.spans(line, self.symbols):
             text = line[start:end]
             if text[0] in "[{<":
-                value = operands.parse_aggregate(self._converted.index.types, line, start, end)
-                name = self._expand_once(value.source, value)
+                value = operands.parse_aggregate(self._index.types, line, start, end)
+                name = self._expanded.get(value.source) or self._remember(value)
             else:
-                name = self._expanded.get(text) or self._expand_once(
-                    text, self._converted.parse(text)
+                name = self._expanded.get(text) or self._remember(
+                    constants.parse_untyped(self._index.types, text)
                 )
             pieces += (line[position:start], name)
             names.append(name)
             position = end
-        return "".join([*pieces, line[position:]]), names
-
-    def need(self, name: str) -> str:
-        """Casts to generic space are put off until something really uses them."""
-        if name in self._deferred:
-            self._builder.do(f"{name} = {self._deferred.pop(name)}")
-        return name
+        pieces.append(line[position:])
+        return "".join(pieces), names
 
     def address(self, slot: Slot, pointee: str = "i8") -> str:
-        builder, dialect = self._builder, self._builder.dialect
+        builder, dialect = self._builder, self._dialect
         base = self._arguments[slot.argument]
         if not slot.indirect:
             return builder.offset(base, slot.offset, pointee)
@@ -90,20 +94,18 @@ class Expander:
         load = f"load {pointer}, {dialect.pointer(pointer)} {place}, align {dialect.pointer_size}"
         return builder.value(load)
 
-    def _expand_once(self, key: str, value: Value) -> str:
-        if key not in self._expanded:
-            self._expanded[key] = run(self._expand(value)) or value.text
-        return self._expanded[key]
+    def _remember(self, value: Value) -> str:
+        name = self._expanded[value.source] = run(self._expand(value)) or value.text
+        return name
 
     def _expand(self, value: Value) -> Nested[str | None]:
         """The local that holds a constant's value, or None if it can stay a constant."""
         if value.form == "atom":
             symbol = value.head
-            if symbol in self._converted.symbols and symbol not in self._expanded:
-                aliasee = self._converted.index.aliasee(symbol)
-                self._expanded[symbol] = (
-                    (yield self._expand(aliasee)) if aliasee else self._global(symbol)
-                )
+            if symbol in self.symbols and symbol not in self._expanded:
+                aliasee = self._index.aliasee(symbol)
+                name = (yield self._expand(aliasee)) if aliasee else self._global(symbol)
+                self._expanded[symbol] = name
             return self._expanded.get(symbol)
         names: list[str | None] = []
         for operand in value.operands:
@@ -114,95 +116,75 @@ class Expander:
             raise Unsupported("a vector of addresses")
         if value.form == "aggregate":
             return self._aggregate(value, names)
-        return self._generic(value, names) or self._builder.value(self._instruction(value, names))
+        typed = [f"{o.type_text} {n or o.text}" for o, n in zip(value.operands, names, strict=True)]
+        if value.head in BINARY:
+            typed[1] = names[1] or value.operands[1].text
+        twin = self._twin(value, names[0], typed) if names[0] else None
+        if twin and not self._dialect.typed_pointers:
+            name = self._builder.value(f"addrspacecast ptr addrspace(1) {twin} to ptr addrspace(4)")
+        else:
+            name = self._builder.value(_instruction(value, typed))
+        if twin:
+            self.twins[name] = twin
+        return name
 
     def _global(self, symbol: str) -> str:
-        builder, dialect = self._builder, self._builder.dialect
-        pointee = self._converted.pointee(symbol) if dialect.typed_pointers else "i8"
-        address = self.address(self._converted.slots[symbol], pointee)
-        space = self._converted.index.variables[symbol].space
-        if space == GLOBAL:
+        builder, dialect, variable = self._builder, self._dialect, self._index.variables[symbol]
+        pointee = self._index.types.text_at(variable.rest) if dialect.typed_pointers else "i8"
+        address = self.address(self._slots[symbol], pointee)
+        if variable.space == GLOBAL:
             return address
-        # No cast leads from global space to constant space.
-        number = builder.value(
-            f"ptrtoint {dialect.pointer(pointee)} {address} to {dialect.address_type}"
-        )
-        # rusticl would fold the two casts into one that crashes it. No address is all ones, but
-        # its compiler cannot know that.
+        # No cast leads from global space to constant space, and rusticl would fold a bare round
+        # trip into one and crash. No address is all ones, but its compiler cannot know that.
         word = dialect.address_type
+        number = builder.value(f"ptrtoint {dialect.pointer(pointee)} {address} to {word}")
         is_all_ones = builder.value(f"icmp eq {word} {number}, -1")
         number = builder.value(f"select i1 {is_all_ones}, {word} 0, {word} {number}")
-        return builder.value(
-            f"inttoptr {dialect.address_type} {number} to {dialect.pointer(pointee, space)}"
-        )
+        target = dialect.pointer(pointee, variable.space)
+        return builder.value(f"inttoptr {word} {number} to {target}")
 
-    def _generic(self, value: Value, names: list[str | None]) -> str | None:
-        """Does a generic pointer's arithmetic in global space, and defers the cast."""
-        source, name = value.operands[0], names[0]
-        if name is None or source.type.kind != "pointer":
+    def _twin(self, value: Value, name: str, typed: list[str]) -> str | None:
+        """An operation that yields a generic pointer, done in global space instead."""
+        source, *indices = value.operands
+        if source.type.kind != "pointer" or value.other is None:
             return None
-        result = value.other.type_text if value.other and value.head in CASTS else source.type_text
-        twin_type = in_global_space(result)
-        if value.head == "addrspacecast" and source.type.count == GLOBAL and twin_type != result:
-            twin = name
-            if twin_type != source.type_text:
-                twin = self._builder.value(f"bitcast {source.type_text} {name} to {twin_type}")
-        elif name in self.twins and value.head == "getelementptr" and _has_scalar_indices(value):
-            typed = f"{twin_type} {self.twins[name]}"
-            twin = self._builder.value(self._instruction(value, names, first=typed))
-            if self._builder.dialect.typed_pointers:
-                # The result's type is not written down, so let LLVM work it out again.
-                generic = self._builder.value(self._instruction(value, names))
-                self.twins[generic] = twin
-                return generic
-        else:
-            return None
-        generic = self._builder.fresh()
-        self.twins[generic] = twin
-        self._deferred[generic] = f"addrspacecast {twin_type} {twin} to {result}"
-        return generic
-
-    def _operand(self, operand: Value, name: str | None) -> str:
-        return self.need(name) if name else operand.text
-
-    def _instruction(self, value: Value, names: list[str | None], first: str = "") -> str:
-        typed = [first] if first else []
-        for operand, name in list(zip(value.operands, names, strict=True))[len(typed) :]:
-            is_untyped = typed and value.head in BINARY
-            text = self._operand(operand, name)
-            typed.append(text if is_untyped else f"{operand.type_text} {text}")
-        listed = ", ".join(typed)
-        if value.other and value.head in CASTS:
-            listed = f"{listed} to {value.other.type_text}"
-        elif value.other:
-            listed = f"{value.other.type_text}, {listed}"
-        return f"{value.head} {value.flags}{listed}"
+        if value.head == "addrspacecast" and source.type.count == GLOBAL:
+            if value.other.type.count != GENERIC:
+                return None
+            target = in_global_space(value.other.type_text)
+            is_same = target == source.type_text
+            return name if is_same else self._builder.value(f"bitcast {typed[0]} to {target}")
+        is_scalar = all(index.type.kind == "integer" for index in indices)
+        if value.head == "getelementptr" and is_scalar and name in self.twins:
+            base = f"{in_global_space(source.type_text)} {self.twins[name]}"
+            return self._builder.value(_instruction(value, [base, *typed[1:]]))
+        return None
 
     def _aggregate(self, value: Value, names: list[str | None]) -> str:
         """An aggregate constant cannot hold a local, so its locals are inserted one by one."""
         pairs = list(zip(value.operands, names, strict=True))
         opener, closer = _BRACKETS[value.head]
-        constant = (f"{op.type_text} {'undef' if name else op.text}" for op, name in pairs)
+        constant = (f"{o.type_text} {'undef' if name else o.text}" for o, name in pairs)
         result = opener + ", ".join(constant) + closer
+        opcode, index = ("insertelement", "i32 ") if value.head == "<" else ("insertvalue", "")
         for position, (operand, name) in enumerate(pairs):
-            if name:
-                element = f"{operand.type_text} {self.need(name)}"
-                if operand.type.kind == "pointer" and not self._builder.dialect.typed_pointers:
-                    # llvm-spirv takes an aggregate's pointers for byte pointers, and adds no cast.
-                    as_bytes = self._builder.value(f"getelementptr i8, {element}, i32 0")
-                    element = f"{operand.type_text} {as_bytes}"
-                into = f"{value.type_text} {result}, {element}"
-                is_vector = value.head == "<"
-                result = self._builder.value(
-                    f"insertelement {into}, i32 {position}"
-                    if is_vector
-                    else f"insertvalue {into}, {position}"
-                )
+            if name is None:
+                continue
+            if operand.type.kind == "pointer" and not self._dialect.typed_pointers:
+                # llvm-spirv takes an aggregate's pointers for byte pointers, and adds no cast.
+                name = self._builder.value(f"getelementptr i8, {operand.type_text} {name}, i32 0")
+            into, element = f"{value.type_text} {result}", f"{operand.type_text} {name}"
+            result = self._builder.value(f"{opcode} {into}, {element}, {index}{position}")
         return result
 
 
-def _has_scalar_indices(value: Value) -> bool:
-    return all(index.type.kind == "integer" for index in value.operands[1:])
+def _instruction(value: Value, typed: list[str]) -> str:
+    listed = ", ".join(typed)
+    if value.other and value.head in CASTS:
+        listed = f"{listed} to {value.other.type_text}"
+    elif value.other:
+        listed = f"{value.other.type_text}, {listed}"
+    return f"{value.head} {value.flags}{listed}"
 
 
 def in_global_space(pointer_type: str) -> str:

@@ -4,8 +4,8 @@ import re
 
 from globargs.llvm import attributes, lexer, metadata, retag, snapshot
 from globargs.llvm.builder import Builder, Dialect
-from globargs.llvm.expand import Converted, Expander
-from globargs.llvm.lexer import NAME, SYMBOL, Unsupported
+from globargs.llvm.expand import Expander
+from globargs.llvm.lexer import NAME, Unsupported
 from globargs.llvm.module import Function, Index, parameter_name
 from globargs.model import Plan, Signature
 
@@ -16,8 +16,9 @@ _EXPORTING = re.compile(
 _COMDAT = re.compile(rf" comdat(?:\(\${NAME}\))?(?= |$)")
 _DEBUG_STARTS = ("    #dbg_", "  call void @llvm.dbg.", "  tail call void @llvm.dbg.")
 _NUMBERED = re.compile(r'"[^"]*"|%(\d+)\b|(?<=\n)(\d+):')
+_MUST_TAIL = re.compile(rf"(\n  (?:%{NAME} = )?)musttail")
 _ALLOCA = re.compile(rf"  %{NAME} = alloca ")
-_NOT_IN_A_NAME = re.compile(r"[^\w.]", re.ASCII)
+_NOT_IN_A_NAME = re.compile(r"\W", re.ASCII)
 
 
 class FunctionRewriter:
@@ -26,16 +27,16 @@ class FunctionRewriter:
         self._plan = plan
         self._dialect = dialect
         self._deleted = deleted
-        self._converted = Converted(index, plan.slots)
         self.signatures = {index.symbol(name): s for name, s in plan.signatures.items()}
         self.groups = attributes.Groups(index)
         self.argument_lists = metadata.ArgumentLists(index)
         self.intrinsics: dict[str, tuple[str, list[int]]] = {}
         names = sorted({slot.argument for slot in plan.slots.values()})
         self._arguments = {
-            name: f"{index.local_prefix}{_NOT_IN_A_NAME.sub('_', name[:64])}.{number}"
+            name: f"{index.local_prefix}{_NOT_IN_A_NAME.sub('_', name[:64])}_{number}"
             for number, name in enumerate(names)
         }
+        self._expander = Expander(index, dialect, plan.slots, self._arguments)
         self._passed = {
             added: [f"{dialect.bytes_pointer} {self._arguments[name]}" for name in added]
             for added in {signature.added for signature in plan.signatures.values()}
@@ -44,7 +45,7 @@ class FunctionRewriter:
     def rewrite(self, function: Function, body: str) -> Function:
         signature = self.signatures.get(function.symbol)
         if signature is None:
-            if any(start in body for start in _DEBUG_STARTS):
+            if "dbg" in body:
                 lines = body.split("\n")
                 body = "\n".join(self._forget(line) if "@" in line else line for line in lines)
             return function._replace(body=body)
@@ -53,9 +54,10 @@ class FunctionRewriter:
             function, body = self._with_named_values(function, body, len(signature.dropped))
         own = function.parameters[: len(function.parameters) - len(signature.dropped)]
         builder = Builder(self._dialect, self._index.local_prefix)
-        expander = Expander(self._converted, builder, self._arguments)
+        needed = []
         for parameter, name in zip(function.parameters[len(own) :], signature.dropped, strict=True):
-            pointer = f"{self._dialect.bytes_pointer} {expander.address(self._plan.slots[name])}"
+            needed.append(self._expander.address(self._plan.slots[name]))
+            pointer = f"{self._dialect.bytes_pointer} {needed[-1]}"
             own_type = self._index.types.text_at(parameter)
             builder.do(f"{parameter_name(parameter)} = bitcast {pointer} to {own_type}")
         if wanted := self._plan.snapshots.get(lexer.name_of(function.symbol)):
@@ -63,10 +65,10 @@ class FunctionRewriter:
             snapshot.record(builder, self._index.types, wanted, own, self._arguments)
 
         # A guaranteed tail call needs the caller's and the callee's parameters to match.
-        lines = body.replace(" musttail call ", " tail call ").split("\n")
+        lines = (_MUST_TAIL.sub(r"\1tail", body) if "musttail" in body else body).split("\n")
         entry = _after_allocas(lines)
-        self._rewrite_lines(lines, builder, expander)
-        lines[entry:entry] = builder.lines
+        needed += self._rewrite_lines(lines, builder)
+        lines[entry:entry] = self._expander.entry_code(needed) + builder.lines
 
         prefix = function.prefix
         suffix = self.argument_lists.grow(self.groups.weaken(function.suffix), signature)
@@ -77,32 +79,34 @@ class FunctionRewriter:
             function.symbol, prefix, parameters, suffix, "\n".join(lines), function.span
         )
 
-    def _rewrite_lines(self, lines: list[str], builder: Builder, expander: Expander) -> None:
-        twins = expander.twins
+    def _rewrite_lines(self, lines: list[str], builder: Builder) -> list[str]:
+        """Returns the expanded constants that the new lines use."""
+        twins: dict[str, str] = {}
         retagger = retag.Retagger(builder, twins, self.intrinsics)
+        needed = []
         for number, line in enumerate(lines):
             if "@" in line:
                 if line.startswith(_DEBUG_STARTS):
                     lines[number] = self._forget(line)
                     continue
-                line, names = self._rewrite_symbols(line, expander)
-                if "addrspace(4)" in line:
-                    line = retagger.line(line)
-                for name in names:
-                    if name not in twins or name in lexer.LOCAL.findall(line):
-                        expander.need(name)
-                lines[number] = line
-            elif "addrspace(4)" in line and (twins or "addrspacecast" in line):
+                line, names = self._rewrite_symbols(line)
+                for name in self._expander.twins.keys() & names:
+                    twins[name] = self._expander.twins[name]
+                    names.append(twins[name])
+                line = lines[number] = retagger.line(line) if twins else line
+                needed += [name for name in names if name in line]
+            elif "addrspace(4)" in line and retagger.may_change(line):
                 lines[number] = retagger.line(line)
+        return needed
 
-    def _rewrite_symbols(self, line: str, expander: Expander) -> tuple[str, list[str]]:
+    def _rewrite_symbols(self, line: str) -> tuple[str, list[str]]:
         names_global = False
-        for match in SYMBOL.finditer(line):
+        for match in lexer.symbol_pattern(line).finditer(line):
             if match[2] and match[1] in self.signatures:
                 line = self._extend_call(line, match.end(), self.signatures[match[1]])
-            elif match[1] in self._converted.symbols:
+            elif match[1] in self._expander.symbols:
                 names_global = True
-        return expander.substitute(line) if names_global else (line, [])
+        return self._expander.substitute(line) if names_global else (line, [])
 
     def _extend_call(self, line: str, start: int, signature: Signature) -> str:
         arguments, end = lexer.split_list(line, start)

@@ -19,6 +19,7 @@ LOCAL = re.compile(rf'"[^"]*"|(%{NAME})')
 
 MAX_DEPTH = 20_000
 
+_BARE_SYMBOL = re.compile(r"(@[-\w$.]+)(\(?)")
 _TOKEN = re.compile(rf' *([@%]{NAME}|c?"[^"]*"|[-+\w.$]+|<\{{|\}}>|.|$)')
 _PUNCTUATION = re.compile(r'"[^"]*"|\(\d+\)|[][(){}<>,]')
 _FLAT_LIST = re.compile(r'[^][(){}<>"]*(?:\(\w+\)[^][(){}<>"]*)*(?=\)|$)')
@@ -116,9 +117,14 @@ def split_list(text: str, start: int) -> tuple[list[str], int]:
     return [*items, text[start:end]], end
 
 
+def symbol_pattern(text: str) -> re.Pattern[str]:
+    """`SYMBOL`, or for text without strings a pattern that finds the same several times faster."""
+    return SYMBOL if '"' in text else _BARE_SYMBOL
+
+
 def symbols(text: str) -> set[str]:
     """The global names in some text, as they are spelt there."""
-    return {symbol for symbol, _ in SYMBOL.findall(text) if symbol}
+    return {symbol for symbol, _ in symbol_pattern(text).findall(text) if symbol}
 
 
 def unescape(quoted: str) -> bytes:

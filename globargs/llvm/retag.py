@@ -12,6 +12,7 @@ from globargs.llvm.expand import in_global_space
 from globargs.llvm.lexer import NAME
 
 _GENERIC_LOCAL = re.compile(rf"addrspace\(4\)(\*? )(%{NAME})")
+_GENERIC_NAME = re.compile(rf"\(4\)\*? (%{NAME})")
 _INSTRUCTION = re.compile(rf"  (?:(%{NAME}) = )?(?:tail )?(\w+) ")
 _CAST_TO_GENERIC = re.compile(
     rf"  (%{NAME}) = addrspacecast (.*) addrspace\(1\)(\*?) (%{NAME}) to \2 addrspace\(4\)\3(?:$|,)"
@@ -32,8 +33,14 @@ class Retagger:
         self._twins = twins
         self._intrinsics = intrinsics
 
+    def may_change(self, line: str) -> bool:
+        """A quick test, since most generic pointers have nothing to do with globals."""
+        if "addrspacecast" in line:
+            return True
+        return bool(self._twins) and not self._twins.keys().isdisjoint(_GENERIC_NAME.findall(line))
+
     def line(self, line: str) -> str:
-        """One line that mentions generic space, as one line or two."""
+        """One line, as one line or two."""
         instruction = _INSTRUCTION.match(line)
         if not instruction:
             return line

@@ -4,7 +4,7 @@ import re
 
 from globargs import reasons
 from globargs.llvm import escape, lexer, module, printf
-from globargs.llvm.lexer import NAME, SYMBOL, Cursor, Unsupported
+from globargs.llvm.lexer import NAME, Cursor, Unsupported
 from globargs.llvm.module import Index
 from globargs.llvm.types import CONSTANT, GENERIC, GLOBAL
 from globargs.llvm.variables import Variables
@@ -33,11 +33,12 @@ class _Scanner:
             symbol: reasons.function_pointer(lexer.name_of(symbol))
             for symbol in (*variables.function_pointers, *_run_by_driver(index))
         }
+        self._markers = [marker for marker in _NEEDS_CONSTANT if marker in index.text]
         self.stored_spaces: frozenset[int] = frozenset()
 
     def function(self, function: module.Function, body: str, trace_addresses: bool) -> Function:
         name = self.defined[function.symbol]
-        if "dbg_" in body or "@llvm.dbg." in body:
+        if "dbg" in body:
             body = DEBUG_LINE.sub("", body)
         body = self.printf_calls.replace(body, self._note_printed, "")
         calls, mentioned = self._calls_and_mentions(body)
@@ -53,7 +54,7 @@ class _Scanner:
             self.fixed[function.symbol] = reasons.variadic(name)
 
         used = mentioned & self.names.keys()
-        if used and any(marker in body for marker in _NEEDS_CONSTANT):
+        if used and any(marker in body for marker in self._markers):
             self._check_constant_operands(body, name)
         if used and trace_addresses:
             self._note_address_taken(body, name)
@@ -72,7 +73,7 @@ class _Scanner:
 
     def _calls_and_mentions(self, body: str) -> tuple[set[str], set[str]]:
         calls, mentioned = set(), set()
-        for match in SYMBOL.finditer(body):
+        for match in lexer.symbol_pattern(body).finditer(body):
             symbol = match[1]
             if match[2] and symbol in self.defined and self._is_plain_call(body, match):
                 calls.add(symbol)

@@ -14,6 +14,7 @@ from globargs import tools
 from globargs.errors import Error
 
 OLDEST = 15
+_NEWEST_TESTED = 22
 _NEWEST_SOUGHT = 40
 _STREAMS = ("-", "-o", "-")
 _EMBEDDED = tools.python_command("globargs.llvm.embedded")
@@ -38,7 +39,9 @@ class Toolchain(NamedTuple):
 def exactly(version: int, triple: str) -> Toolchain | None:
     """The installed tools of one major version."""
     if (reader := _find("llvm-dis", version)) and (writer := _find("llvm-as", version)):
-        return Toolchain(version, (reader, *_STREAMS), (writer, *_STREAMS))
+        # Keeping the order of each value's uses takes a fifth of the time, and means nothing.
+        faster = ("--preserve-bc-uselistorder=false",) if version <= _NEWEST_TESTED else ()
+        return Toolchain(version, (reader, *_STREAMS), (writer, *faster, *_STREAMS))
     if clang := _find("clang", version):
         command = (
             clang,

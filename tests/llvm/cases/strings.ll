@@ -20,9 +20,9 @@ define spir_kernel void @k(ptr addrspace(1) %ga.1) {
 "@unused":
   %"@unused (" = alloca [8 x i8]
   store [8 x i8] c"@unused;", ptr %"@unused ("
-  %ga.g.2 = load i64, ptr addrspace(1) @g
+  %ga.g_2 = load i64, ptr addrspace(1) @g
   %"}" = load i64, ptr addrspace(1) @"a\22b;@(c"
-  %sum = add i64 %ga.g.2, %"}"
+  %sum = add i64 %ga.g_2, %"}"
   store i64 %sum, ptr addrspace(1) %ga.1
   %at = load i8, ptr %"@unused ("
   %wide = zext i8 %at to i64

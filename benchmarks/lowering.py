@@ -1,0 +1,152 @@
+"""What `globargs lower` costs, as whole processes, against the tools that do the least like it.
+
+Run it as `ci/on host python -m benchmarks.lowering`.
+"""
+
+import os
+import random
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.timing import print_rows, ratio, timed
+from tests.support import tools
+
+SECONDS = 10
+FUNCTIONS, GLOBALS, KERNELS = 3000, 100, 200
+DATA_BYTES = 4_000_000
+
+HELPER = """
+__device__ NOINLINE int f{n}(int x, int *o) {{
+    for (int i = 0; i < o[1]; i++) {{
+        x = x * {n} + o[i + 2];
+        if (x & 4) o[i] ^= x >> 3; else x += o[x & 7] * i;
+    }}
+    x += g{read}[x & 15];
+    if (x > {n}) g{written}[o[0] & 15] = x;
+    {calls}
+    return x;
+}}"""
+
+
+def program(functions, variables, kernels):
+    """Every helper reads one global, writes another, and most call earlier helpers."""
+    pick = random.Random(1)
+    parts = [f"__device__ int g{n}[16] = {{{n}, 2, 3}};" for n in range(variables)]
+    for n in range(functions):
+        callees = [
+            pick.randrange(n // 2) for _ in range(pick.choice([0, 1, 1, 2]) if n > 30 else 0)
+        ]
+        calls = "".join(f"x += f{callee}(x ^ {i}, o);" for i, callee in enumerate(callees))
+        read, written = pick.randrange(variables), pick.randrange(variables)
+        parts.append(HELPER.format(n=n, read=read, written=written, calls=calls))
+    each = functions // kernels
+    for k in range(kernels):
+        calls = "".join(f"o[{i}] = f{k * each + i}(o[{i}], o);" for i in range(each))
+        parts.append(f"KERNEL k{k}(int *o) {{ {calls} }}")
+    return tools.compile_hip("\n".join(parts), "-O1")
+
+
+def many_globals(count):
+    variables = "".join(f"__device__ int g{n} = {n};" for n in range(count))
+    uses = "".join(f"*o += g{n};" for n in range(count))
+    return tools.compile_hip(f"{variables} KERNEL k(int *o) {{ {uses} }}", "-O0")
+
+
+def much_data(size):
+    """In rows, since SPIR-V cannot hold it as one constant."""
+    pick = random.Random(1)
+    rows = [
+        '"\\x' + pick.randbytes(999).hex("|").replace("|", "\\x") + '"' for _ in range(size // 1000)
+    ]
+    table = f"__device__ char table[][1000] = {{{','.join(rows)}}};"
+    return tools.compile_hip(f"{table} KERNEL k(int *o) {{ *o = table[o[0]][o[1]]; }}")
+
+
+def process(*command):
+    return timed(lambda: subprocess.run(command, check=True))
+
+
+class Case:
+    """One module in both formats."""
+
+    def __init__(self, folder, name, bitcode):
+        self.bc, self.spv, self.out = (folder / f"{name}.{end}" for end in ("bc", "spv", "out"))
+        self.bc.write_bytes(bitcode)
+        self.spv.write_bytes(tools.translate(bitcode))
+        self.sizes = {"spv": self.spv.stat().st_size, "bc": len(tools.llvm_dis(bitcode))}
+
+    def command(self, kind):
+        script = Path(sys.executable).with_name("globargs")
+        return [script, "lower", "--all", getattr(self, kind), "-o", self.out]
+
+    def lowering(self, kind):
+        return process(*self.command(kind))
+
+    def memory(self, kind):
+        """The peak of our process or of a child, over the size of the SPIR-V or of the IR text."""
+        # A child of this large process would start out with its peak.
+        measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); "
+        measure += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+        return (
+            1024
+            * int(tools.run(sys.executable, "-c", measure, *self.command(kind)))
+            / self.sizes[kind]
+        )
+
+
+def against_peers(folder, large):
+    text = folder / "text.ll"
+    optimiser = process("spirv-opt", "--skip-validation", large.spv, "-o", large.out)
+    reading = process("llvm-dis-19", large.bc, "-o", text)
+    writing = process("llvm-as-19", text, "-o", large.out)
+    small = Case(folder, "small", program(4, 2, 1))
+    megabytes = f"{large.sizes['spv'] / 1e6:.1f} MB"
+    for name, ours, peer, target in (
+        (f"{megabytes} of SPIR-V, to spirv-opt", large.lowering("spv"), optimiser, 1.0),
+        (
+            "The same as bitcode, to llvm-dis + llvm-as",
+            large.lowering("bc"),
+            lambda: reading() + writing(),
+            1.5,
+        ),
+        (
+            "A small .spv, to python -c pass",
+            small.lowering("spv"),
+            process(sys.executable, "-c", "pass"),
+            4,
+        ),
+    ):
+        yield name, ratio(ours, peer, SECONDS), target
+
+
+def scaling(what, tenth, whole):
+    for kind, name in ("spv", "SPIR-V"), ("bc", "bitcode"):
+        yield (
+            f"Ten times the {what}, {name}: time",
+            ratio(whole.lowering(kind), tenth.lowering(kind), 0),
+            12,
+        )
+        yield f"Ten times the {what}, {name}: memory to input", whole.memory(kind), 20
+
+
+def measure():
+    """Rows of (measure, ratio, target)."""
+    # Installed packages come compiled, and the checkout may be read-only.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        large = Case(folder, "large", program(FUNCTIONS, GLOBALS, KERNELS))
+        rows = list(against_peers(folder, large))
+        tenth = program(FUNCTIONS // 10, GLOBALS, KERNELS // 10)
+        rows += scaling("functions", Case(folder, "tenth", tenth), large)
+        for what, make, size in ("globals", many_globals, 20_000), ("data", much_data, DATA_BYTES):
+            rows += scaling(
+                what, Case(folder, "tenth", make(size // 10)), Case(folder, "whole", make(size))
+            )
+        return rows
+
+
+if __name__ == "__main__":
+    print_rows(measure())
