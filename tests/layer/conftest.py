@@ -82,7 +82,8 @@ class Layer:
             *self.c_command(*scenarios, flags=flags),
             cwd=cwd,
             CFLAGS=" ".join(STRICT + SANITIZED),
-            ASAN_OPTIONS="verify_asan_link_order=0:fast_unwind_on_malloc=1",
+            ASAN_OPTIONS="verify_asan_link_order=0",
+            LSAN_OPTIONS=f"suppressions='{HERE / 'leaks.txt'}'",
             **variables,
         )
         assert (done.returncode == 0) == succeeds, done.stderr
