@@ -1,6 +1,6 @@
 """radeonsi's code for lowered kernels: beside hand-written ones, and packed beside separate.
 
-Run it as `ci/on radeonsi python benchmarks/amd_code.py`.
+Run it as `ci/on radeonsi python -m benchmarks.amd_code`.
 """
 
 import globargs

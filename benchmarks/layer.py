@@ -1,6 +1,6 @@
 """What `globargs run` costs a C program, as ratios to the same work done by hand.
 
-Run it as `ci/on llvmpipe python benchmarks/layer.py`. A launch ratio is the median over pairs of
+Run it as `ci/on llvmpipe python -m benchmarks.layer`. A launch ratio is the median over pairs of
 batches that run one straight after the other, in one process.
 """
 
@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 import globargs
-from globargs import report
+from benchmarks.timing import print_rows
 from tests.support import drivers, tools
 
 ROUNDS = 400
@@ -75,5 +75,4 @@ def measure():
 
 
 if __name__ == "__main__":
-    rows = [(name, f"{found:.2f}", target) for name, found, target in measure()]
-    print(report.table(("Measure", "Ratio", "Target"), rows))
+    print_rows(measure())

@@ -5,6 +5,7 @@ Run it as `ci/on host python -m benchmarks.lowering`.
 
 import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,7 @@ from pathlib import Path
 
 from benchmarks.timing import print_rows, ratio, timed
 from tests.support import tools
+from tests.support.drivers import CHECKOUT
 
 SECONDS = 10
 FUNCTIONS, GLOBALS, KERNELS = 3000, 100, 200
@@ -64,6 +66,17 @@ def much_data(size):
     return tools.compile_hip(f"{table} KERNEL k(int *o) {{ *o = table[o[0]][o[1]]; }}")
 
 
+def install(folder):
+    """As a user has it. An editable install would slow the peer, Python's own start, as well."""
+    source = folder / "source"
+    shutil.copytree(CHECKOUT / "globargs", source / "globargs")
+    for name in "pyproject.toml", "README.md":
+        shutil.copy(CHECKOUT / name, source)
+    tools.run(sys.executable, "-m", "venv", folder / "venv")
+    tools.run(folder / "venv/bin/pip", "install", "--no-deps", source)
+    os.environ.pop("PYTHONPATH", None)
+
+
 def process(*command):
     return timed(lambda: subprocess.run(command, check=True))
 
@@ -72,14 +85,14 @@ class Case:
     """One module in both formats."""
 
     def __init__(self, folder, name, bitcode):
+        self.script = folder / "venv/bin/globargs"
         self.bc, self.spv, self.out = (folder / f"{name}.{end}" for end in ("bc", "spv", "out"))
         self.bc.write_bytes(bitcode)
         self.spv.write_bytes(tools.translate(bitcode))
         self.sizes = {"spv": self.spv.stat().st_size, "bc": len(tools.llvm_dis(bitcode))}
 
     def command(self, kind):
-        script = Path(sys.executable).with_name("globargs")
-        return [script, "lower", "--all", getattr(self, kind), "-o", self.out]
+        return [self.script, "lower", "--all", getattr(self, kind), "-o", self.out]
 
     def lowering(self, kind):
         return process(*self.command(kind))
@@ -114,7 +127,7 @@ def against_peers(folder, large):
         (
             "A small .spv, to python -c pass",
             small.lowering("spv"),
-            process(sys.executable, "-c", "pass"),
+            process(folder / "venv/bin/python", "-c", "pass"),
             4,
         ),
     ):
@@ -133,10 +146,9 @@ def scaling(what, tenth, whole):
 
 def measure():
     """Rows of (measure, ratio, target)."""
-    # Installed packages come compiled, and the checkout may be read-only.
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        install(folder)
         large = Case(folder, "large", program(FUNCTIONS, GLOBALS, KERNELS))
         rows = list(against_peers(folder, large))
         tenth = program(FUNCTIONS // 10, GLOBALS, KERNELS // 10)

@@ -3,6 +3,8 @@
 //
 //   clang-19 -x hip --offload=spirv64 --offload-device-only -nogpulib -nogpuinc -O2 \
 //       -emit-llvm -c histogram.hip -o histogram.bc
+//
+// and histogram.spv is that, through llvm-spirv-19.
 
 // What HIP's headers would declare, so that plain clang is enough.
 #define __device__ __attribute__((device))

@@ -1,5 +1,3 @@
-import sys
+from globargs.cli import script
 
-from globargs.cli import main
-
-sys.exit(main())
+script()

@@ -5,6 +5,11 @@ import argparse
 from globargs._version import VERSION
 
 
+def _formatter(prog: str) -> argparse.HelpFormatter:
+    """Asking for the terminal's width would import shutil, and with it three compressors."""
+    return argparse.HelpFormatter(prog, width=80)
+
+
 def _positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
@@ -40,6 +45,7 @@ def _add_planning(command: argparse.ArgumentParser) -> None:
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="globargs",
+        formatter_class=_formatter,
         description="Turn program-scope globals into kernel arguments, "
         "so that HIP and OpenCL code runs on drivers that lack them, such as rusticl.",
     )
@@ -48,7 +54,9 @@ def parser() -> argparse.ArgumentParser:
 
     def command(name: str, summary: str, usage: str | None = None) -> argparse.ArgumentParser:
         description = f"{summary[0].upper()}{summary[1:]}."
-        return commands.add_parser(name, help=summary, description=description, usage=usage)
+        return commands.add_parser(
+            name, help=summary, description=description, usage=usage, formatter_class=_formatter
+        )
 
     lower = command("lower", "rewrite a module")
     _add_planning(lower)

@@ -1,10 +1,12 @@
 """The `globargs` command. Each subcommand imports what it needs, to keep start-up short."""
 
+import contextlib
+import gc
 import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
-from typing import Any, Final
+from typing import Any, Final, NoReturn
 
 from globargs import api, arguments, files, names, report
 from globargs.errors import Error
@@ -23,6 +25,16 @@ class _Diagnostics:
 
     def say(self, severity: str, message: object) -> None:
         print(f"{self.subject}: {severity}: {message}", file=sys.stderr)
+
+
+def script() -> NoReturn:
+    """The whole process. A big module is millions of objects with no cycles worth collecting."""
+    gc.disable()
+    status = main()
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with contextlib.suppress(OSError):
+            stream.flush()
+    os._exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -126,6 +126,7 @@ def _needs_lowering(facts: Facts, device: Capabilities) -> bool:
         or variable.imported
         or variable.references
         or (variable.declared_constant and variable.host_visible)
+        or (variable.is_align_inferred and variable.align > 1)
         or variable.align > _LARGEST_DRIVER_ALIGNMENT
         or variable.size > device.max_global_size
         for variable in _program_scope(facts).values()

@@ -56,6 +56,8 @@ class Global(NamedTuple):
     obstacle: Reason | None = None
     """Set when the scanner met something it does not understand, or cannot rewrite."""
     holds_function: bool = False
+    is_align_inferred: bool = False
+    """The module states none. Only SPIR-V's scanner reports it."""
     movable: bool = True
     """False when another runtime allocates it, so a pack can hold only its address."""
 

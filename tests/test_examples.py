@@ -9,6 +9,7 @@ from tests.support import drivers, tools
 
 EXAMPLES = drivers.CHECKOUT / "examples"
 BITCODE = EXAMPLES / "histogram.bc"
+SPIRV = EXAMPLES / "histogram.spv"
 # The numbers below 10,000, sorted by each of the script's three sets of edges in turn.
 COUNTS = b"counts: 10 90 900 9000\ncounts: 2510 2590 3400 11500\ncounts: 2510 2590 13399 11501\n"
 
@@ -27,11 +28,22 @@ def test_the_bitcode_comes_from_the_source_by_the_stated_command(tmp_path):
     assert code(tmp_path / "histogram.bc") == code(BITCODE)
 
 
+def test_the_spirv_is_the_bitcode_translated():
+    def code(module):
+        return tools.spirv_dis(module, "--no-header")
+
+    assert code(SPIRV.read_bytes()) == code(tools.translate(BITCODE.read_bytes()))
+
+
+def test_the_script_takes_the_module_as_it_is(driver):
+    assert tools.run(sys.executable, EXAMPLES / "histogram.py", SPIRV) == COUNTS
+
+
 @pytest.mark.drivers("llvmpipe", "radeonsi")
 def test_rusticl_cannot_build_it_as_it_is(context):
     import pyopencl
 
-    program = pyopencl.Program(context, tools.translate(BITCODE.read_bytes()))
+    program = pyopencl.Program(context, SPIRV.read_bytes())
     with pytest.raises(pyopencl.RuntimeError, match="spirv_to_nir failed"):
         program.build()
 

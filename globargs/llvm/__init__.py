@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
-from globargs import synthetic, tools
+from globargs import reasons, synthetic, tools
 from globargs.errors import Error
 from globargs.formats import Format, Module
 from globargs.llvm import emit, printf, reading, rewrite, scan, toolchain, variables
@@ -16,6 +16,7 @@ from globargs.llvm.toolchain import Toolchain
 from globargs.model import Facts, Plan
 
 _DEBUG_VERSION = re.compile(r'(!"Debug Info Version", i32 )\d+')
+_CONSTRUCTORS = re.compile(r"\n@llvm\.global_[cd]tors = [^[]*\[[1-9]")
 _REPORT = "check the input with `opt -passes=verify`; if it is sound, report this with the module"
 
 
@@ -104,6 +105,11 @@ def export(module: Module, target: Format, warnings: list[str]) -> bytes:
     assert isinstance(module, LlvmModule)
     data, version = module.to_bytes(), module.toolchain.version
     if target == "spv":
+        if _CONSTRUCTORS.search(module.text):
+            raise Error(
+                "has constructors or destructors, which llvm-spirv would drop without a word",
+                reasons.CONSTRUCTORS.remedy,
+            )
         return toolchain.translate(data, version)
     if module.producer and module.producer < version:
         warnings.append(

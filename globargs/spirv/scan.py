@@ -121,6 +121,7 @@ class Scanner:
             imported=imported,
             declared_constant=constant,
             holds_function=bool(functions),
+            is_align_inferred=result not in index.decorated(Decoration.ALIGNMENT),
             obstacle=obstacle,
         )
 

@@ -1,7 +1,6 @@
 ; A constructor list, which no OpenCL driver runs.
 ;! kept count llvm.global_ctors
 ;! excluded [spirv] llvm-spirv drops constructor lists
-;! excluded [default|further] llvm-spirv drops constructor lists
 ;! refused constructor
 ;! launch show -> 0
 target datalayout = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024"
