@@ -42,7 +42,52 @@ def _add_planning(command: argparse.ArgumentParser) -> None:
     )
 
 
-def parser() -> argparse.ArgumentParser:
+def _add_lower(command: argparse.ArgumentParser) -> None:
+    _add_planning(command)
+    add = command.add_argument
+    add(
+        "-o",
+        "--output",
+        metavar="OUT",
+        help="its suffix picks the format; - is standard output (default: IN.lowered.SUFFIX)",
+    )
+    add("--strict", action="store_true", help="fail if any global stays")
+    add("--strip-debug", action="store_true", help="drop debug info, as rusticl needs")
+    add("--validate", action="store_true", help="check the output with spirv-val")
+
+
+def _add_inspect(command: argparse.ArgumentParser) -> None:
+    _add_planning(command)
+    command.add_argument("--json", action="store_true", help="print JSON")
+
+
+def _add_stats(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("input", metavar="IN", help="a module, lowered or not; - is standard input")
+    add("--gpu", metavar="CHIP", help="compile for this chip on Mesa's shim: navi21...")
+    add("--json", action="store_true", help="print JSON")
+
+
+def _add_wrap(command: argparse.ArgumentParser) -> None:
+    command.usage = "%(prog)s COMPILER [ARG ...]"
+
+
+def _add_run(command: argparse.ArgumentParser) -> None:
+    command.usage = "%(prog)s PROGRAM [ARG ...]"
+
+
+_COMMANDS = {
+    "lower": ("rewrite a module", _add_lower),
+    "inspect": ("show what lower would do, or a lowered module's tables", _add_inspect),
+    "doctor": ("show devices and tools, and what to install", None),
+    "wrap": ("run a HIP compiler, lowering its device code", _add_wrap),
+    "run": ("run a program with globals added to its driver", _add_run),
+    "stats": ("show registers, spills and code size from the AMD compiler", _add_stats),
+}
+
+
+def parser(first_word: str = "") -> argparse.ArgumentParser:
+    """If `first_word` is a command, the others are left out, since each takes time to build."""
     top = argparse.ArgumentParser(
         prog="globargs",
         formatter_class=_formatter,
@@ -51,39 +96,12 @@ def parser() -> argparse.ArgumentParser:
     )
     top.add_argument("--version", action="version", version=f"globargs {VERSION}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND", prog="globargs")
-
-    def command(name: str, summary: str, usage: str | None = None) -> argparse.ArgumentParser:
+    for name in [first_word] if first_word in _COMMANDS else _COMMANDS:
+        summary, add_options = _COMMANDS[name]
         description = f"{summary[0].upper()}{summary[1:]}."
-        return commands.add_parser(
-            name, help=summary, description=description, usage=usage, formatter_class=_formatter
+        command = commands.add_parser(
+            name, help=summary, description=description, formatter_class=_formatter
         )
-
-    lower = command("lower", "rewrite a module")
-    _add_planning(lower)
-    lower.add_argument(
-        "-o",
-        "--output",
-        metavar="OUT",
-        help="its suffix picks the format; - is standard output (default: IN.lowered.SUFFIX)",
-    )
-    lower.add_argument("--strict", action="store_true", help="fail if any global stays")
-    lower.add_argument(
-        "--strip-debug", action="store_true", help="drop debug info, as rusticl needs"
-    )
-    lower.add_argument("--validate", action="store_true", help="check the output with spirv-val")
-
-    inspect = command("inspect", "show what lower would do, or a lowered module's tables")
-    _add_planning(inspect)
-    inspect.add_argument("--json", action="store_true", help="print JSON")
-
-    command("doctor", "show devices and tools, and what to install")
-    command("wrap", "run a HIP compiler, lowering its device code", "%(prog)s COMPILER [ARG ...]")
-    command("run", "run a program with globals added to its driver", "%(prog)s PROGRAM [ARG ...]")
-
-    stats = command("stats", "show registers, spills and code size from the AMD compiler")
-    stats.add_argument("input", metavar="IN", help="a module, lowered or not; - is standard input")
-    stats.add_argument(
-        "--gpu", metavar="CHIP", help="compile for this chip on Mesa's shim: navi21..."
-    )
-    stats.add_argument("--json", action="store_true", help="print JSON")
+        if add_options:
+            add_options(command)
     return top

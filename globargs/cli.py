@@ -43,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if words[:1] in (["wrap"], ["run"]) and words[1:2] not in (["-h"], ["--help"]):
             return _launch(words[0], words[1:])
-        options = arguments.parser().parse_args(words)
+        options = arguments.parser(*words[:1]).parse_args(words)
         _COMMANDS[options.command](options, diagnostics)
     except Error as error:
         diagnostics.say("error", error)

@@ -1,12 +1,13 @@
 """The planner: from facts and options to a plan. It is pure, and knows no format."""
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Mapping, Set
 from typing import NamedTuple
 
-from globargs import callgraph, manifest, names, packing, policy, tables
+from globargs import manifest, names, packing, policy, tables
 from globargs.errors import Error
 from globargs.manifest import Manifest, Pack
-from globargs.model import Facts, Function, Global, Plan, Reason, Signature, Slot, Snapshot
+from globargs.model import Facts, Global, Plan, Reason, Signature, Slot, Snapshot
+from globargs.reach import Reach
 
 DEFAULT_MAX_ARG_BYTES = 1024
 SNAPSHOT_PREFIX = "__globargs_snap_"
@@ -50,7 +51,7 @@ def make(facts: Facts, options: Options) -> Outcome:
 
     pack = before.pack or Pack(names.unused(options.pack_name, variables.__contains__), 0, 1)
     records = _name_records(facts, before, variables) if options.snap else {}
-    reach = _Reach(facts, [*variables, pack.name, *records.values()], bound, records)
+    reach = Reach(facts, [*variables, pack.name, *records.values()], bound, records)
 
     packed = {name for name, slot in before.slots.items() if slot.argument == pack.name}
     recorded = {*records.values(), *(snapshot.record for snapshot in before.snapshots.values())}
@@ -70,10 +71,12 @@ def make(facts: Facts, options: Options) -> Outcome:
         plan = Plan({}, frozenset(choice.removed), {}, {}, {}) if choice.removed else None
         return Outcome(plan, facts, before, _by_entry(facts, bound), choice.kept, choice.removed)
 
-    added = reach.arguments({name for name, slot in slots.items() if slot.argument != name}, pack)
+    added = reach.arguments(
+        {name for name, slot in slots.items() if slot.argument != name}, pack.name
+    )
     snapshots = {}
     for kernel, record in records.items():
-        own = _own_parameters(facts.functions[kernel], bound)
+        own = reach.own_parameters(kernel)
         variables[record], fields = packing.snapshot_record(
             record, facts.functions[kernel].parameters[:own], added[kernel], facts.pointer_size
         )
@@ -109,66 +112,6 @@ def describe(facts: Facts) -> Outcome:
     return Outcome(None, facts, before, arguments, choice.kept, choice.removed)
 
 
-class _Reach:
-    """The converted globals that each function needs, as bit sets in order of name."""
-
-    def __init__(
-        self,
-        facts: Facts,
-        targets: Sequence[str],
-        bound: Mapping[str, tuple[str, ...]],
-        records: Mapping[str, str],
-    ) -> None:
-        self._facts = facts
-        self._bound = bound
-        self._names = sorted(targets)
-        self._bits = {name: 1 << index for index, name in enumerate(self._names)}
-        own = {name: self._mask(function.uses) for name, function in facts.functions.items()}
-        for kernel, arguments in bound.items():
-            own[kernel] |= self._mask(set(arguments))
-        for kernel, record in records.items():
-            own[kernel] |= self._bits[record]
-        self._masks = callgraph.propagate(facts.functions, own)
-
-    def _mask(self, members: Set[str]) -> int:
-        return sum(self._bits.get(name, 0) for name in members)
-
-    def _members(self, mask: int) -> Iterator[str]:
-        digits = f"{mask:b}"[::-1]
-        index = digits.find("1")
-        while index >= 0:
-            yield self._names[index]
-            index = digits.find("1", index + 1)
-
-    def over_budget(self, budget: int, packed: Set[str]) -> set[str]:
-        """What is reached by the functions that would have too many arguments."""
-        packed_mask = self._mask(packed)
-        excess = 0
-        for name, mask in self._masks.items():
-            count = (mask & ~packed_mask).bit_count() + bool(mask & packed_mask)
-            if count < 2:
-                continue
-            function = self._facts.functions[name]
-            own = _own_parameters(function, self._bound)
-            size = packing.argument_bytes(
-                function.parameters[:own], count, self._facts.pointer_size
-            )
-            if own + count > policy.MAX_PARAMETERS or (function.entry_names and size > budget):
-                excess |= mask
-        return set(self._members(excess))
-
-    def arguments(self, packed: Set[str], pack: Pack) -> dict[str, tuple[str, ...]]:
-        """The trailing pointers of each function that needs any."""
-        packed_mask, pack_bit = self._mask(packed), self._bits[pack.name]
-        by_mask = {
-            mask: tuple(
-                self._members(mask & ~packed_mask | (pack_bit if mask & packed_mask else 0))
-            )
-            for mask in set(self._masks.values())
-        }
-        return {name: by_mask[mask] for name, mask in self._masks.items() if mask}
-
-
 def _earlier_manifest(facts: Facts) -> Manifest:
     earlier = manifest.decode(facts.tables)
     if earlier is None:
@@ -200,10 +143,6 @@ def _bound_arguments(facts: Facts, before: Manifest, known: Set[str]) -> dict[st
             if arguments:
                 bound[function.name] = arguments
     return bound
-
-
-def _own_parameters(function: Function, bound: Mapping[str, tuple[str, ...]]) -> int:
-    return function.parameter_count - len(bound.get(function.name, ()))
 
 
 def _name_records(

@@ -29,8 +29,7 @@ def decode_name(raw: bytes) -> str:
 
 
 def encode_arguments(kernel: str, names: Sequence[str]) -> dict[str, bytes]:
-    data = b"".join(encode_name(name) + b"\0" for name in names)
-    return {ARGUMENTS_PREFIX + kernel: data}
+    return {ARGUMENTS_PREFIX + kernel: encode_name("\0".join([*names, ""]))}
 
 
 def decode_arguments(tables: Mapping[str, bytes]) -> dict[str, tuple[str, ...]]:

@@ -23,7 +23,15 @@ FORBIDDEN = {
         "llvmlite",
     ),
     **dict.fromkeys(
-        ["plan.py", "policy.py", "packing.py", "callgraph.py", "model.py", "manifest.py"],
+        [
+            "plan.py",
+            "policy.py",
+            "reach.py",
+            "packing.py",
+            "callgraph.py",
+            "model.py",
+            "manifest.py",
+        ],
         ("globargs.llvm", "globargs.spirv", "globargs.runtime", "globargs.chipstar"),
     ),
 }

@@ -40,8 +40,7 @@ def _escapes(body: str) -> Iterator[tuple[str, str]]:
             line_start = body.rfind("\n", 0, match.start())
             if body.count('"', line_start, match.start()) % 2 or body[match.start() - 1] != " ":
                 continue
-            line_end = body.find("\n", match.end())
-            rest = body[match.end() : line_end if line_end >= 0 else None]
+            rest = body[match.end() : lexer.end_of_line(body, match.end())]
             yield split_list(rest, 0)[0][0], ""
 
 

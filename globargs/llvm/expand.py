@@ -16,6 +16,11 @@ from globargs.llvm.types import GENERIC, GLOBAL
 from globargs.model import Slot
 
 _BRACKETS = {"[": ("[", "]"), "{": ("{ ", " }"), "<": ("<", ">"), "<{": ("<{ ", " }>")}
+# How nearly every use looks in HIP: one cast of a symbol, with no bracket left open before it.
+_ONE_CAST = re.compile(
+    r'([^][(){<"@]*(?:(?:\(\d+\)|\[\d+ x \w+\])[^][(){<"@]*)* )'
+    r"(addrspacecast \(ptr addrspace\(1\) @[\w.]+ to ptr addrspace\(4\)\))([^@]*)"
+)
 
 
 class _Definitions(Builder):
@@ -66,6 +71,9 @@ class Expander:
 
     def substitute(self, line: str) -> tuple[str, list[str]]:
         """Replaces a line's constants. Also returns the names that took their places."""
+        plain = _ONE_CAST.fullmatch(line)
+        if plain and (name := self._expanded.get(plain[2])):
+            return f"{plain[1]}{name}{plain[3]}", [name]
         pieces: list[str] = []
         names = []
         position = 0

@@ -17,7 +17,8 @@ _COMDAT = re.compile(rf" comdat(?:\(\${NAME}\))?(?= |$)")
 _DEBUG_STARTS = ("    #dbg_", "  call void @llvm.dbg.", "  tail call void @llvm.dbg.")
 _NUMBERED = re.compile(r'"[^"]*"|%(\d+)\b|(?<=\n)(\d+):')
 _MUST_TAIL = re.compile(rf"(\n  (?:%{NAME} = )?)musttail")
-_ALLOCA = re.compile(rf"  %{NAME} = alloca ")
+_BEFORE_ENTRY_CODE = re.compile(rf"(?:\n[^ \n].*)?(?:\n  %{NAME} = alloca [^@\n]*(?=\n))*")
+_REST_OF_LINE_FROM_SYMBOL = re.compile("@.*")
 _NOT_IN_A_NAME = re.compile(r"\W", re.ASCII)
 
 
@@ -65,39 +66,49 @@ class FunctionRewriter:
             snapshot.record(builder, self._index.types, wanted, own, self._arguments)
 
         # A guaranteed tail call needs the caller's and the callee's parameters to match.
-        lines = (_MUST_TAIL.sub(r"\1tail", body) if "musttail" in body else body).split("\n")
-        entry = _after_allocas(lines)
-        needed += self._rewrite_lines(lines, builder)
-        lines[entry:entry] = self._expander.entry_code(needed) + builder.lines
+        body = _MUST_TAIL.sub(r"\1tail", body) if "musttail" in body else body
+        allocas = _BEFORE_ENTRY_CODE.match(body)
+        head = allocas[0] if allocas else ""
+        rest = self._rewrite_lines(body[len(head) :], builder, needed)
+        body = "\n".join([head, *self._expander.entry_code(needed), *builder.lines]) + rest
 
         prefix = function.prefix
         suffix = self.argument_lists.grow(self.groups.weaken(function.suffix), signature)
         if not function.is_kernel and not function.is_private:
             prefix, suffix = _EXPORTING.sub("define internal ", prefix, 1), _COMDAT.sub("", suffix)
         parameters = own + self._passed[signature.added]
-        return Function(
-            function.symbol, prefix, parameters, suffix, "\n".join(lines), function.span
-        )
+        return Function(function.symbol, prefix, parameters, suffix, body, function.span)
 
-    def _rewrite_lines(self, lines: list[str], builder: Builder) -> list[str]:
-        """Returns the expanded constants that the new lines use."""
+    def _rewrite_lines(self, body: str, builder: Builder, needed: list[str]) -> str:
+        """Visits the lines that name a symbol or a twin, and notes the constants they need."""
         twins: dict[str, str] = {}
         retagger = retag.Retagger(builder, twins, self.intrinsics)
-        needed = []
-        for number, line in enumerate(lines):
-            if "@" in line:
-                if line.startswith(_DEBUG_STARTS):
-                    lines[number] = self._forget(line)
-                    continue
+        places = [(match.start(), "") for match in _REST_OF_LINE_FROM_SYMBOL.finditer(body)]
+        places += retag.places(body)
+        pieces: list[str] = []
+        end = 0
+        for position, pointer in sorted(places):
+            if position < end or (pointer and pointer not in twins):
+                continue
+            start = body.rfind("\n", 0, position) + 1
+            pieces.append(body[end:start])
+            end = lexer.end_of_line(body, position)
+            line = body[start:end]
+            if "@" not in line:
+                line = retagger.line(line)
+            elif line.startswith(_DEBUG_STARTS):
+                line = self._forget(line)
+            else:
                 line, names = self._rewrite_symbols(line)
-                for name in self._expander.twins.keys() & names:
+                for name in self._expander.twins.keys() & names if names else ():
                     twins[name] = self._expander.twins[name]
                     names.append(twins[name])
-                line = lines[number] = retagger.line(line) if twins else line
-                needed += [name for name in names if name in line]
-            elif "addrspace(4)" in line and retagger.may_change(line):
-                lines[number] = retagger.line(line)
-        return needed
+                if names or (twins and "addrspace(4)" in line):
+                    line = retagger.line(line)
+                    needed += [name for name in names if name in line]
+            pieces.append(line)
+        pieces.append(body[end:])
+        return "".join(pieces)
 
     def _rewrite_symbols(self, line: str) -> tuple[str, list[str]]:
         names_global = False
@@ -136,11 +147,3 @@ class FunctionRewriter:
             body = f"\n{sum(is_numbered)}:{body}"
         parameters = [_NUMBERED.sub(rename, parameter) for parameter in function.parameters]
         return function._replace(parameters=parameters), _NUMBERED.sub(rename, body)
-
-
-def _after_allocas(lines: list[str]) -> int:
-    """Where entry code goes. The first line is empty, and the second may be a label."""
-    position = 1 if lines[1].startswith(" ") else 2
-    while _ALLOCA.match(lines[position]) and "@" not in lines[position]:
-        position += 1
-    return position

@@ -117,6 +117,11 @@ def split_list(text: str, start: int) -> tuple[list[str], int]:
     return [*items, text[start:end]], end
 
 
+def end_of_line(text: str, position: int) -> int:
+    end = text.find("\n", position)
+    return end if end >= 0 else len(text)
+
+
 def symbol_pattern(text: str) -> re.Pattern[str]:
     """`SYMBOL`, or for text without strings a pattern that finds the same several times faster."""
     return SYMBOL if '"' in text else _BARE_SYMBOL

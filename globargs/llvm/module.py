@@ -169,7 +169,7 @@ class Index:
     def local_prefix(self) -> str:
         """The start of names that no function uses yet. Named values disturb no numbering."""
         prefix = "ga."
-        while f"%{prefix}" in self.text or f"\n{prefix}" in self.text:
+        while re.search(rf"{prefix[:-1]}\.(?<=[%\n]{prefix})", self.text):
             prefix = f"g{prefix}"
         return f"%{prefix}"
 

@@ -12,7 +12,7 @@ from globargs.llvm.expand import in_global_space
 from globargs.llvm.lexer import NAME
 
 _GENERIC_LOCAL = re.compile(rf"addrspace\(4\)(\*? )(%{NAME})")
-_GENERIC_NAME = re.compile(rf"\(4\)\*? (%{NAME})")
+_PLACE = re.compile(rf"addrspace(?:\(4\)\*? (%{NAME})|cast [^(])")
 _INSTRUCTION = re.compile(rf"  (?:(%{NAME}) = )?(?:tail )?(\w+) ")
 _CAST_TO_GENERIC = re.compile(
     rf"  (%{NAME}) = addrspacecast (.*) addrspace\(1\)(\*?) (%{NAME}) to \2 addrspace\(4\)\3(?:$|,)"
@@ -20,6 +20,11 @@ _CAST_TO_GENERIC = re.compile(
 _MEMORY_INTRINSIC = re.compile(r"@llvm\.(?:memcpy|memmove|memset)(?:\.p\d\w*)+\.i\d+(?=\()")
 _LAST_LOCAL = re.compile(rf"%{NAME}$")
 _ORDERINGS = (" syncscope", " unordered", " monotonic", " release", " seq_cst")
+
+
+def places(body: str) -> list[tuple[int, str]]:
+    """Where each generic local is used, with its name, and where each cast is, with none."""
+    return [(match.start(), match[1] or "") for match in _PLACE.finditer(body)]
 
 
 class Retagger:
@@ -32,12 +37,6 @@ class Retagger:
         self._builder = builder
         self._twins = twins
         self._intrinsics = intrinsics
-
-    def may_change(self, line: str) -> bool:
-        """A quick test, since most generic pointers have nothing to do with globals."""
-        if "addrspacecast" in line:
-            return True
-        return bool(self._twins) and not self._twins.keys().isdisjoint(_GENERIC_NAME.findall(line))
 
     def line(self, line: str) -> str:
         """One line, as one line or two."""

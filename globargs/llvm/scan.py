@@ -11,10 +11,11 @@ from globargs.llvm.variables import Variables
 from globargs.model import Facts, Function, Global, Parameter, Reason
 
 DEBUG_LINE = re.compile(r"\n +(?:#dbg_|(?:tail )?call void @llvm\.dbg\.).*")
-_NEEDS_CONSTANT = (
-    *(" asm ", ".annotation", "landingpad", "blockaddress(", "ptrauth ("),
-    # The translator follows a block back to the variable that it was made from.
-    *("@__enqueue_kernel", "@__get_kernel_"),
+# What comes before such an operand. An annotation's first is the value annotated, which may be any.
+# The translator follows a block, given to an enqueue or a query, back to its variable.
+_NEEDS_CONSTANT = re.compile(
+    r" (?:asm |catch |filter |blockaddress\(|ptrauth \("
+    r"|@llvm\.[\w.]*annotation[^,]*,|@__enqueue_kernel|@__get_kernel_)"
 )
 _RUN_BY_DRIVER = re.compile(rf"\n!\d+ = !\{{.* (@{NAME}), i32 3[34]\}}")
 _BY_VALUE = re.compile(r" byval\(")
@@ -33,7 +34,6 @@ class _Scanner:
             symbol: reasons.function_pointer(lexer.name_of(symbol))
             for symbol in (*variables.function_pointers, *_run_by_driver(index))
         }
-        self._markers = [marker for marker in _NEEDS_CONSTANT if marker in index.text]
         self.stored_spaces: frozenset[int] = frozenset()
 
     def function(self, function: module.Function, body: str, trace_addresses: bool) -> Function:
@@ -41,7 +41,7 @@ class _Scanner:
         if "dbg" in body:
             body = DEBUG_LINE.sub("", body)
         body = self.printf_calls.replace(body, self._note_printed, "")
-        calls, mentioned = self._calls_and_mentions(body)
+        calls, mentioned = self._calls_and_mentions(body, name)
         if "@" in function.suffix:
             in_header = self.index.targets(lexer.symbols(function.suffix))
             self._block(in_header, "a use in a function's attributes", name)
@@ -54,8 +54,6 @@ class _Scanner:
             self.fixed[function.symbol] = reasons.variadic(name)
 
         used = mentioned & self.names.keys()
-        if used and any(marker in body for marker in self._markers):
-            self._check_constant_operands(body, name)
         if used and trace_addresses:
             self._note_address_taken(body, name)
         if not self.stored_spaces or (CONSTANT not in self.stored_spaces and "e(2)" in body):
@@ -71,14 +69,23 @@ class _Scanner:
             exported=not function.is_private,
         )
 
-    def _calls_and_mentions(self, body: str) -> tuple[set[str], set[str]]:
-        calls, mentioned = set(), set()
+    def _calls_and_mentions(self, body: str, function: str) -> tuple[set[str], set[str]]:
+        calls, mentioned, pinned = set(), set(), set()
+        line_end, marker = -1, None
         for match in lexer.symbol_pattern(body).finditer(body):
             symbol = match[1]
             if match[2] and symbol in self.defined and self._is_plain_call(body, match):
                 calls.add(symbol)
             elif symbol:
                 mentioned.add(symbol)
+                if match.start() > line_end:
+                    line_start = body.rfind("\n", 0, match.start())
+                    line_end = lexer.end_of_line(body, match.end())
+                    marker = _NEEDS_CONSTANT.search(body, line_start, line_end)
+                if marker and marker.end() <= match.start():
+                    pinned.add(symbol)
+        if pinned:
+            self._block(self.index.targets(pinned), "a use that must be a constant", function)
         return calls, self.index.targets(mentioned)
 
     def _is_plain_call(self, body: str, callee: re.Match[str]) -> bool:
@@ -88,17 +95,6 @@ class _Scanner:
             return True
         arguments, _ = lexer.split_list(body, callee.end())
         return len(arguments) == len(parameters) and not body.endswith("...) ", 0, callee.start())
-
-    def _check_constant_operands(self, body: str, function: str) -> None:
-        for line in body.split("\n"):
-            is_clause = line.lstrip().startswith(("catch ", "filter "))
-            if is_clause or any(marker in line for marker in _NEEDS_CONSTANT):
-                symbols = self.index.targets(lexer.symbols(line))
-                if ".annotation" in line:
-                    # Its first operand is the value annotated, which need not be a constant.
-                    rest = line.partition(", ")[2]
-                    symbols &= self.index.targets(lexer.symbols(rest))
-                self._block(symbols, "a use that must be a constant", function)
 
     def _block(self, symbols: set[str], what: str, function: str) -> None:
         for name in map(self.names.__getitem__, symbols & self.names.keys()):
