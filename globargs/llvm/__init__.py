@@ -67,7 +67,7 @@ class LlvmModule:
 
     @cached_property
     def _printf_calls(self) -> printf.Calls:
-        return printf.Calls(self.index, self._variables.globals)
+        return printf.Calls(self.index, self._variables.globals, self.toolchain.version)
 
     def scan(self, *, trace_addresses: bool) -> Facts:
         with refusing():

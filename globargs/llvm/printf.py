@@ -6,31 +6,38 @@ from collections.abc import Callable, Mapping
 from globargs import printf
 from globargs.llvm import constants
 from globargs.llvm.lexer import Cursor, Unsupported, split_list
-from globargs.llvm.module import Index
+from globargs.llvm.module import Function, Index
 from globargs.model import Global
 
-SYMBOL = "@printf"
-_CALL = re.compile(r"(call [^@\n]*?)\([^@\n]*?, \.\.\.\) @printf\((.*)")
+_SYMBOL = "@printf"
+# Outside OpenCL C, llvm-spirv 18 and older know printf only by this name.
+_BUILT_IN = "@_Z18__spirv_ocl_printfPU3AS2cz"
+_FIRST_TO_KNOW_PRINTF = 19
+_CALL = re.compile(rf"(call [^@\n]*?)\([^@\n]*?, \.\.\.\) (?:{_SYMBOL}|{_BUILT_IN})\((.*)")
 
 Replace = Callable[[Global, bytes], str | None]
 """Given a literal's variable and text, gives the operand to use in its place, if any."""
 
 
 class Calls:
-    def __init__(self, index: Index, variables: Mapping[str, Global]) -> None:
+    def __init__(self, index: Index, variables: Mapping[str, Global], version: int) -> None:
         self._index = index
         self._variables = variables
-        declaration = index.functions.get(SYMBOL)
+        declaration = index.functions.get(_SYMBOL) or index.functions.get(_BUILT_IN)
+        self._declaration = declaration
         self.are_literal = declaration is not None and declaration.body is None
         """Whether literals can be replaced. A format of another address space needs another
         declaration, and there can be only one."""
         first = "".join(declaration.parameters[:1]) if declaration else ""
-        self.takes_constant_format = "addrspace(2)" in first
-        if declaration and not self.takes_constant_format:
+        self._symbol = declaration.symbol if declaration else _SYMBOL
+        self._is_redeclared = "addrspace(2)" not in first
+        if declaration and self._is_redeclared:
+            if version < _FIRST_TO_KNOW_PRINTF and _BUILT_IN not in index.functions:
+                self._symbol = _BUILT_IN
             self.are_literal &= all(
                 self._literals(split_list(match[2], 0)[0])
                 for _, body in index.definitions()
-                if SYMBOL in body
+                if "printf" in body
                 for match in _CALL.finditer(body)
             )
 
@@ -39,9 +46,16 @@ class Calls:
             operands, end = split_list(match[2], 0)
             for position, (variable, text) in self._literals(operands).items():
                 operands[position] = replace(variable, text) or operands[position]
-            return f"{match[1]}({format_type}, ...) {SYMBOL}({', '.join(operands)}{match[2][end:]}"
+            callee = f"{match[1]}({format_type}, ...) {self._symbol}"
+            return f"{callee}({', '.join(operands)}{match[2][end:]}"
 
-        return _CALL.sub(rewrite, body) if self.are_literal and SYMBOL in body else body
+        return _CALL.sub(rewrite, body) if self.are_literal and "printf" in body else body
+
+    def redeclared(self, format_type: str) -> Function | None:
+        """The declaration that goes with the replaced calls, if it is another."""
+        if not (self._declaration and self.are_literal and self._is_redeclared):
+            return None
+        return self._declaration._replace(symbol=self._symbol, parameters=[format_type, "..."])
 
     def _literals(self, operands: list[str]) -> dict[int, tuple[Global, bytes]]:
         addresses = [self._address(operand) for operand in operands]

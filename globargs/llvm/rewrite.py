@@ -49,10 +49,8 @@ def rewrite(index: Index, plan: Plan, dialect: Dialect, calls: printf.Calls) -> 
         if (rewritten := rewriter.rewrite(function, body)) != function:
             changed[function.symbol] = rewritten
             edits[function.span] = rewritten.text
-    if calls.are_literal and not calls.takes_constant_format:
-        declaration = index.functions[printf.SYMBOL]
-        parameters = [literals.pointer_type, "..."]
-        edits[declaration.span] = declaration._replace(parameters=parameters).text
+    if declaration := calls.redeclared(literals.pointer_type):
+        edits[declaration.span] = declaration.text
 
     for node in _METADATA_WITH_SYMBOL.finditer(index.text, index.tail_start):
         line = metadata.forget(node[0], deleted)

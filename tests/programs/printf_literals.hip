@@ -1,5 +1,5 @@
 // In HIP a format and its %s literals start out in global space, where no driver wants them.
-//! excluded [llvm15] llvm-spirv-15 takes printf for an ordinary function outside OpenCL C
+//! excluded [llvm15 spirv] llvm-spirv-15 takes printf for an ordinary function outside OpenCL C
 //! excluded [pocl as-is] PoCL cannot link a printf whose format is in global space
 //! translate [llvm19|llvm22] --spirv-ext=+SPV_EXT_relaxed_printf_string_address_space
 //! launch report(3)

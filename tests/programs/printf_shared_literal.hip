@@ -1,5 +1,5 @@
 // One literal is both printed and read as data.
-//! excluded [llvm15] llvm-spirv-15 takes printf for an ordinary function outside OpenCL C
+//! excluded [llvm15 spirv] llvm-spirv-15 takes printf for an ordinary function outside OpenCL C
 //! excluded [pocl as-is] PoCL cannot link a printf whose format is in global space
 //! translate [llvm19|llvm22] --spirv-ext=+SPV_EXT_relaxed_printf_string_address_space
 //! launch report(1)
