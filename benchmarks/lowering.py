@@ -25,23 +25,25 @@ __device__ NOINLINE int f{n}(int x, int *o) {{
         x = x * {n} + o[i + 2];
         if (x & 4) o[i] ^= x >> 3; else x += o[x & 7] * i;
     }}
-    x += g{read}[x & 15];
-    if (x > {n}) g{written}[o[0] & 15] = x;
+    x += {read}[x & 15];
+    if (x > {n}) {written}[o[0] & 15] = x;
     {calls}
     return x;
 }}"""
 
 
-def program(functions, variables, kernels):
-    """Every helper reads one global, writes another, and most call earlier helpers."""
+def program(functions, variables, kernels, users=None):
+    """The first `users` helpers read one global and write another. Nearly all call earlier ones."""
     pick = random.Random(1)
     parts = [f"__device__ int g{n}[16] = {{{n}, 2, 3}};" for n in range(variables)]
     for n in range(functions):
         callees = [
-            pick.randrange(n // 2) for _ in range(pick.choice([0, 1, 1, 2]) if n > 30 else 0)
+            pick.randrange(n // 2) for _ in range(pick.choice([1, 1, 1, 2]) if n > 30 else 0)
         ]
         calls = "".join(f"x += f{callee}(x ^ {i}, o);" for i, callee in enumerate(callees))
-        read, written = pick.randrange(variables), pick.randrange(variables)
+        read, written = (f"g{pick.randrange(variables)}" for _ in "rw")
+        if users is not None and n >= users:
+            read, written = "(o + 64)", "(o + 128)"
         parts.append(HELPER.format(n=n, read=read, written=written, calls=calls))
     each = functions // kernels
     for k in range(kernels):
@@ -109,29 +111,21 @@ class Case:
         )
 
 
-def against_peers(folder, large):
-    text = folder / "text.ll"
-    optimiser = process("spirv-opt", "--skip-validation", large.spv, "-o", large.out)
-    reading = process("llvm-dis-19", large.bc, "-o", text)
-    writing = process("llvm-as-19", text, "-o", large.out)
+def against_peers(what, case):
+    text = case.out.with_suffix(".ll")
+    optimiser = process("spirv-opt", "--skip-validation", case.spv, "-o", case.out)
+    reading = process("llvm-dis-19", case.bc, "-o", text)
+    writing = process("llvm-as-19", text, "-o", case.out)
+    spirv = ratio(case.lowering("spv"), optimiser, SECONDS)
+    yield f"{case.sizes['spv'] / 1e6:.1f} MB of SPIR-V, {what}", spirv, 1.0
+    bitcode = ratio(case.lowering("bc"), lambda: reading() + writing(), SECONDS)
+    yield "The same as bitcode", bitcode, 1.5
+
+
+def start_up(folder):
     small = Case(folder, "small", program(4, 2, 1))
-    megabytes = f"{large.sizes['spv'] / 1e6:.1f} MB"
-    for name, ours, peer, target in (
-        (f"{megabytes} of SPIR-V, to spirv-opt", large.lowering("spv"), optimiser, 1.0),
-        (
-            "The same as bitcode, to llvm-dis + llvm-as",
-            large.lowering("bc"),
-            lambda: reading() + writing(),
-            1.5,
-        ),
-        (
-            "A small .spv, to python -c pass",
-            small.lowering("spv"),
-            process(folder / "venv/bin/python", "-c", "pass"),
-            4,
-        ),
-    ):
-        yield name, ratio(ours, peer, SECONDS), target
+    python = process(folder / "venv/bin/python", "-c", "pass")
+    return "A small .spv", ratio(small.lowering("spv"), python, SECONDS), 4
 
 
 def scaling(what, tenth, whole):
@@ -150,7 +144,9 @@ def measure():
         folder = Path(name)
         install(folder)
         large = Case(folder, "large", program(FUNCTIONS, GLOBALS, KERNELS))
-        rows = list(against_peers(folder, large))
+        sparse = Case(folder, "sparse", program(FUNCTIONS, GLOBALS, KERNELS, FUNCTIONS // 10))
+        rows = [*against_peers("a tenth name globals", sparse), *against_peers("all do", large)]
+        rows.append(start_up(folder))
         tenth = program(FUNCTIONS // 10, GLOBALS, KERNELS // 10)
         rows += scaling("functions", Case(folder, "tenth", tenth), large)
         for what, make, size in ("globals", many_globals, 20_000), ("data", much_data, DATA_BYTES):

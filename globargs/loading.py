@@ -118,19 +118,20 @@ def _check_device(facts: Facts, device: Capabilities) -> None:
 
 
 def _needs_lowering(facts: Facts, device: Capabilities) -> bool:
-    if not device.max_global_size:
-        return True
-    # A driver that has globals may still get these wrong, and without a word: PoCL does.
-    return any(
-        variable.printed
+    return not device.max_global_size or any(
+        is_risky(variable)
+        or variable.printed
         or variable.imported
-        or variable.references
         or (variable.declared_constant and variable.host_visible)
-        or (variable.is_align_inferred and variable.align > 1)
-        or variable.align > _LARGEST_DRIVER_ALIGNMENT
         or variable.size > device.max_global_size
         for variable in _program_scope(facts).values()
     )
+
+
+def is_risky(variable: Global) -> bool:
+    """Whether a driver that has globals may still get it wrong without a word, as PoCL does."""
+    is_unaligned = variable.is_align_inferred and variable.align > 1
+    return bool(variable.references) or is_unaligned or variable.align > _LARGEST_DRIVER_ALIGNMENT
 
 
 def _refuse_globals(present: Mapping[str, Global], outcome: Outcome) -> None:

@@ -69,6 +69,9 @@ def lower(
     module = plain.module
     if with_helpers and (helpers := Helpers(layout)).kernels:
         module = module.with_kernels(helpers.kernels)
+        if outcome.plan is None or not outcome.plan.slots:
+            # Even an empty manifest tells a later lowering that these helpers are ours.
+            written |= manifest.encode(outcome.manifest)
         for kernel, arguments in helpers.arguments.items():
             written |= tables.encode_arguments(kernel, arguments) if arguments else {}
     if (flag := facts.tables.get(tables.NO_INDIRECT_ACCESS)) is not None:

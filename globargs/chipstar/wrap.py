@@ -39,8 +39,8 @@ def launch(command: Sequence[str]) -> int:
             # Left in place, it would look up to date to make.
             os.unlink(path)
             raise Error(
-                f"{names.printable(path)} held device code that was not lowered, because the hook "
-                "was never reached for it, so it has been removed",
+                f"removed {names.printable(path)}, which held device code that was not lowered "
+                "because the hook was never reached for it",
                 "compile every object with `globargs wrap`, ahead of any compiler cache, and "
                 "with a clang that runs llvm-spirv; or build without wrap and use `globargs lower` "
                 "or `globargs run`",

@@ -1,12 +1,13 @@
 """`Program`: a module, built for the devices of a context."""
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy
 import pyopencl as cl
 
-from globargs import api, loading
+from globargs import api, loading, names
 from globargs.errors import Error
 from globargs.runtime.device import MEMORY_KINDS, MemoryKind, capabilities_of, choose_memory
 from globargs.runtime.errors import BadType, BadValue, UnknownAttribute, UnknownName
@@ -71,7 +72,9 @@ class Program:
             alike.setdefault(capabilities_of(device), []).append(device)
         built = []
         for capabilities, group in alike.items():
-            build = Build(self._context, group, self._prepare(capabilities), options)
+            loadable = self._prepare(capabilities)
+            _warn_of_risks(loadable, group[0])
+            build = Build(self._context, group, loadable, options)
             built += [Instance(build, device, kinds[device]) for device in group]
         instances = Instances(self._context, built)
         self._globals = Globals(instances)
@@ -151,3 +154,14 @@ class Program:
         if self._instances is None:
             raise Error(*_NOT_BUILT)
         return self._instances
+
+
+def _warn_of_risks(loadable: loading.Loadable, device: cl.Device) -> None:
+    risky = [name for name, variable in loadable.kept.items() if loading.is_risky(variable)]
+    if risky and device.platform.name == "Portable Computing Language":
+        warnings.warn(
+            f"{names.show(risky[0])} stays program-scope, and PoCL can give wrong values for its "
+            "kind of initialiser or alignment; lower with --all, or leave out lower=False",
+            RuntimeWarning,
+            stacklevel=3,
+        )

@@ -53,16 +53,25 @@ define spir_kernel void @__chip_var_bind_{name}(P %storage) {{
 """
 
 
+def helpers(module, sizes):
+    """An info kernel for each variable, and a bind kernel for each that has a holder."""
+    added = ""
+    for name, size in sizes.items():
+        added += _INFO.format(name=name, size=size)
+        if f"@__chip_var_{name} =" in module:
+            added += _BIND.format(name=name)
+    return _spelt_out(added)
+
+
+def _spelt_out(code):
+    return code.replace("P ", "ptr addrspace(1) ")
+
+
 def text(form):
     """Form 2 or 3 as LLVM IR."""
     own = (HERE / f"form{form}.ll").read_text()
-    added = _SHARED
     sizes = _SIZES | ({"__chipspv_device_heap": 8} if form == 2 else {})
-    for name, size in sizes.items():
-        added += _INFO.format(name=name, size=size)
-        if f"@__chip_var_{name} =" in own:
-            added += _BIND.format(name=name)
-    return own + added.replace("P ", "ptr addrspace(1) ")
+    return own + _spelt_out(_SHARED) + helpers(own, sizes)
 
 
 def bitcode(form):

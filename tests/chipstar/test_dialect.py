@@ -9,6 +9,7 @@ from globargs.runtime import Program
 from tests.chipstar import modules
 from tests.chipstar.modules import FIRST_STEP, SECOND_STEP
 from tests.chipstar.protocol import Host, table
+from tests.llvm.support import TARGET
 from tests.support import tools
 
 FLAG = "__chip_module_has_no_IGBAs"
@@ -141,6 +142,22 @@ def test_a_holder_that_code_does_more_than_load_is_address_taken(queue, route):
     (reason,) = [g["reason"] for g in lower(module).report["globals"] if g["name"] == "counter"]
     assert "address-taken" in reason
     check_steps(Host(queue, lower(module, convert_all=True).module))
+
+
+@routes
+def test_a_heap_that_is_used_stays_and_is_reported_once_lowered_too(route):
+    text = f"""{TARGET}
+    @__chip_var___chipspv_device_heap = addrspace(1) global i64 0
+    define spir_kernel void @k(ptr addrspace(1) %out) {{
+      %heap = load i64, ptr addrspace(1) @__chip_var___chipspv_device_heap, align 8
+      store i64 %heap, ptr addrspace(1) %out
+      ret void
+    }}"""
+    text += modules.helpers(text, {"__chipspv_device_heap": 8})
+    first = globargs.lower(by_route(tools.llvm_as(text), route), convert_all=True)
+    second = globargs.lower(first.module, convert_all=True)
+    assert "heap of device malloc" in first.warnings[0]
+    assert (second.module, second.warnings) == (first.module, first.warnings)
 
 
 def test_invented_names_differ_between_modules():

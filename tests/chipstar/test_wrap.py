@@ -119,7 +119,7 @@ def test_unlowered_device_code_is_not_left_behind(folder, command):
     tools.run(*CLANG, "-c", "other.hip", "-o", "plain.o")
     done = tools.cli("wrap", *command)
     assert done.returncode == 1
-    assert "out held device code that was not lowered" in done.stderr
+    assert "removed out, which held device code that was not lowered" in done.stderr
     assert not (folder / "out").exists()
     assert (folder / "plain.o").exists()
 

@@ -80,3 +80,14 @@ def test_the_package_imports_its_dependencies_only_on_use():
         print("pyopencl" in sys.modules)
     """
     assert python(script)[0] == "False False\nTrue\n"
+
+
+@pytest.mark.drivers("pocl")
+def test_what_pocl_may_get_wrong_is_not_left_to_it_silently(context):
+    module = tools.translate(
+        tools.compile_opencl(
+            "int wide __attribute__((aligned(512))) = 1; kernel void k() { wide++; }"
+        )
+    )
+    with pytest.warns(RuntimeWarning, match="'wide' stays program-scope, and PoCL"):
+        Program(context, module, lower=False).build()
