@@ -4,11 +4,11 @@ import contextlib
 import gc
 import os
 import sys
-from argparse import Namespace
 from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import Any, Final, NoReturn
 
-from globargs import api, arguments, files, names, report
+from globargs import api, files, names, report
 from globargs.errors import Error
 
 _FORMATS: Final = ("bc", "ll", "spv", "spvasm")
@@ -43,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if words[:1] in (["wrap"], ["run"]) and words[1:2] not in (["-h"], ["--help"]):
             return _launch(words[0], words[1:])
-        options = arguments.parser(*words[:1]).parse_args(words)
+        options = _plain_lower(words) or _parse(words)
         _COMMANDS[options.command](options, diagnostics)
     except Error as error:
         diagnostics.say("error", error)
@@ -58,11 +58,35 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
+def _plain_lower(words: list[str]) -> SimpleNamespace | None:
+    """What a build runs for every file. argparse would add an eighth to a small module's time."""
+    command, *rest = words or [""]
+    output = None
+    if "-o" in rest[:-1]:
+        position = rest.index("-o")
+        _, output = rest.pop(position), rest.pop(position)
+    paths = [word for word in rest if word != "--all"]
+    if command != "lower" or len(paths) != 1 or "-" in (paths[0][:1], (output or "")[:1]):
+        return None
+    unset = dict.fromkeys(("max_arg_bytes", "abi", "llvm_version"))
+    off = dict.fromkeys(("pack", "snap", "strict", "strip_debug", "validate"), False)
+    given = {"input": paths[0], "output": output, "all": "--all" in words, "keep": []}
+    return SimpleNamespace(command="lower", **given, **unset, **off)
+
+
+def _parse(words: list[str]) -> SimpleNamespace:
+    from globargs import arguments
+
+    return arguments.parser(*words[:1]).parse_args(words, SimpleNamespace())
+
+
 def _launch(command: str, child: list[str]) -> int:
     """Every word after the program's name is the program's own, so argparse never sees them."""
     if child[:1] == ["--"]:
         del child[0]
     if not child or child[0].startswith("-"):
+        from globargs import arguments
+
         arguments.parser().error(
             f"{command} needs a program to run: globargs {command} PROGRAM ..."
         )
@@ -75,17 +99,17 @@ def _launch(command: str, child: list[str]) -> int:
     return layer.run(child)
 
 
-def _read(options: Namespace, diagnostics: _Diagnostics) -> bytes:
+def _read(options: SimpleNamespace, diagnostics: _Diagnostics) -> bytes:
     diagnostics.about(options.input, "<stdin>")
     return files.read(options.input)
 
 
-def _planning(options: Namespace) -> dict[str, Any]:
+def _planning(options: SimpleNamespace) -> dict[str, Any]:
     shared = ("keep", "pack", "max_arg_bytes", "snap", "abi", "llvm_version")
     return {"convert_all": options.all, **{name: getattr(options, name) for name in shared}}
 
 
-def _lower(options: Namespace, diagnostics: _Diagnostics) -> None:
+def _lower(options: SimpleNamespace, diagnostics: _Diagnostics) -> None:
     suffix = os.path.splitext(options.output or "")[1][1:].lower()
     result = api.lower(
         _read(options, diagnostics),
@@ -107,18 +131,18 @@ def _default_output(path: str) -> str:
     return path if path == files.STANDARD_STREAM else f"{stem}.lowered{suffix}"
 
 
-def _inspect(options: Namespace, diagnostics: _Diagnostics) -> None:
+def _inspect(options: SimpleNamespace, diagnostics: _Diagnostics) -> None:
     described = api.lower(_read(options, diagnostics), **_planning(options)).report
     _print(described if options.json else report.as_text(described), diagnostics)
 
 
-def _doctor(options: Namespace, diagnostics: _Diagnostics) -> None:
+def _doctor(options: SimpleNamespace, diagnostics: _Diagnostics) -> None:
     from globargs import doctor
 
     _print(doctor.examine(), diagnostics)
 
 
-def _stats(options: Namespace, diagnostics: _Diagnostics) -> None:
+def _stats(options: SimpleNamespace, diagnostics: _Diagnostics) -> None:
     from globargs.runtime import stats
 
     measured = stats.measure(_read(options, diagnostics), options.gpu)
@@ -133,7 +157,7 @@ def _print(content: object, diagnostics: _Diagnostics) -> None:
     files.write(files.STANDARD_STREAM, f"{text}\n".encode(errors="backslashreplace"))
 
 
-_COMMANDS: dict[str, Callable[[Namespace, _Diagnostics], None]] = {
+_COMMANDS: dict[str, Callable[[SimpleNamespace, _Diagnostics], None]] = {
     "lower": _lower,
     "inspect": _inspect,
     "doctor": _doctor,

@@ -3,10 +3,12 @@ import os
 import stat
 import subprocess
 import sys
+from itertools import product
 
 import pytest
 
 import globargs
+from globargs import cli
 from tests.support import tools
 
 SOURCE = """
@@ -199,6 +201,15 @@ def test_wrong_usage(arguments):
     done = tools.cli(*arguments)
     assert done.returncode == 2
     assert done.stderr.startswith("usage: globargs")
+
+
+def test_the_shortcut_round_argparse_agrees_with_it():
+    vocabulary = ["a", "--all", "-o", "-", "--pack"]
+    lines = [["lower", *words] for n in range(5) for words in product(vocabulary, repeat=n)]
+    shortened = [line for line in lines if cli._plain_lower(line)]
+    assert ["lower", "--all", "a", "-o", "a"] in shortened
+    for line in shortened:
+        assert cli._plain_lower(line) == cli._parse(line)
 
 
 def test_doctor_lists_the_tools_and_what_to_install(tmp_path):

@@ -84,10 +84,11 @@ class FunctionRewriter:
         twins: dict[str, str] = {}
         retagger = retag.Retagger(builder, twins, self.intrinsics)
         places = [(match.start(), "") for match in _REST_OF_LINE_FROM_SYMBOL.finditer(body)]
-        places += retag.places(body)
+        if not self._expander.symbols.isdisjoint(lexer.symbols(body)):
+            places = sorted(places + retag.places(body))
         pieces: list[str] = []
         end = 0
-        for position, pointer in sorted(places):
+        for position, pointer in places:
             if position < end or (pointer and pointer not in twins):
                 continue
             start = body.rfind("\n", 0, position) + 1

@@ -25,6 +25,7 @@ HEADER_WORDS = 5
 _MAGIC = 0x07230203
 _NEWEST_VERSION = 0x10600
 _DEBUG_SETS = ("OpenCL.DebugInfo.", "DebugInfo", "SPIRV.debug", "NonSemantic.Shader.DebugInfo.")
+_NAMED = {number for name, number in vars(Decoration).items() if name.isupper()}
 _NONZERO = bytes([0] + [1] * 255)
 
 Mention = tuple[int, int, bool]
@@ -87,14 +88,14 @@ class Index:
 
     def _find_instructions(self) -> None:
         words, is_start = self.words, self._is_start
-        kinds: dict[int, tuple[array[int], int]] = {}
+        kinds: dict[int, tuple[list[int], int]] = {}
         runs = defaultdict(list)
         at = HEADER_WORDS
         while at < len(words):
             length, opcode = divmod(words[at], 1 << 16)
             if length < operands.shortest(opcode):
                 raise malformed("operands are missing from the instruction", at)
-            kinds[words[at]] = array("I"), length
+            kinds[words[at]] = [], length
             runs[opcode].append(kinds[words[at]][0])
             # The hottest loop there is. It runs until a new first word, or the end.
             with suppress(LookupError):
@@ -216,7 +217,8 @@ class Index:
     def _by_decoration(self) -> dict[int, list[int]]:
         words, found = self.words, defaultdict(list)
         for opcode in (op.Decorate, op.DecorateId):
-            for at in self.find(opcode):
+            # Most are about arithmetic, and are never asked for.
+            for at in [at for at in self.find(opcode) if words[at + 2] in _NAMED]:
                 found[words[at + 2]].append(at)
         return found
 
