@@ -70,7 +70,12 @@ def _plain_lower(words: list[str]) -> SimpleNamespace | None:
         return None
     unset = dict.fromkeys(("max_arg_bytes", "abi", "llvm_version"))
     off = dict.fromkeys(("pack", "snap", "strict", "strip_debug", "validate"), False)
-    given = {"input": paths[0], "output": output, "all": "--all" in words, "keep": []}
+    given: dict[str, object] = {
+        "input": paths[0],
+        "output": output,
+        "all": "--all" in words,
+        "keep": [],
+    }
     return SimpleNamespace(command="lower", **given, **unset, **off)
 
 

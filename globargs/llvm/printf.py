@@ -13,7 +13,9 @@ _SYMBOL = "@printf"
 # Outside OpenCL C, llvm-spirv 18 and older know printf only by this name.
 _BUILT_IN = "@_Z18__spirv_ocl_printfPU3AS2cz"
 _FIRST_TO_KNOW_PRINTF = 19
-_CALL = re.compile(rf"(call [^@\n]*?)\([^@\n]*?, \.\.\.\) (?:{_SYMBOL}|{_BUILT_IN})\((.*)")
+_CALL = re.compile(
+    rf"(call (?:[^@\n]*? )?i32 )\([^@\n]*?, \.\.\.\) (?:{_SYMBOL}|{_BUILT_IN})\((.*)"
+)
 
 Replace = Callable[[Global, bytes], str | None]
 """Given a literal's variable and text, gives the operand to use in its place, if any."""
