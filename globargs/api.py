@@ -95,7 +95,10 @@ def lower(
     else:
         data = lower_one(data, source, output_format or source)
     kept = {n for o in outcomes for name in o.kept for n in (name, names.demangle(name))}
-    warnings += [f"--keep: no global is named {names.show(name)}" for name in sorted(wanted - kept)]
+    warnings += [
+        f"--keep: no program-scope global is named {names.show(name)}"
+        for name in sorted(wanted - kept)
+    ]
     return Result(data, outcomes, warnings)
 
 

@@ -94,7 +94,7 @@ def test_keep_takes_either_name_and_reports_an_unknown_one():
             "cursor"
         ]
     done = tools.cli("lower", "mod.bc", "--all", "--keep", "typo")
-    assert done.stderr == "mod.bc: warning: --keep: no global is named 'typo'\n"
+    assert done.stderr == "mod.bc: warning: --keep: no program-scope global is named 'typo'\n"
 
 
 def test_strict_writes_nothing_if_a_global_stays():
