@@ -140,4 +140,4 @@ if HIPCC := os.environ.get("HIPCC"):
         tools.run(*WRAP, HIPCC, "-O2", "-fconstexpr-steps=9999999", source, "-o", tmp_path / name)
         environment = os.environ | {"CHIP_BE": "opencl", "CHIP_DEVICE_TYPE": "cpu"}
         output = subprocess.check_output(drivers.on(driver, tmp_path / name), env=environment)
-        assert output == b"PASSED\n"
+        assert output.split() == [b"PASSED"]
