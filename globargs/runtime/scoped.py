@@ -46,9 +46,7 @@ def _is_constant(variable: Global) -> bool:
 
 
 def _free_name(name: str, loadable: Loadable) -> str:
-    while name in loadable.parameters or name in loadable.kept:
-        name += "_"
-    return name
+    return names.unused(name, lambda taken: taken in loadable.parameters or taken in loadable.kept)
 
 
 def _reachable(kept: Mapping[str, Global]) -> list[str]:

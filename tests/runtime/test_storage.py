@@ -6,7 +6,8 @@ from numpy import int32, uint64
 import globargs
 from globargs.manifest import Block
 from globargs.model import Image
-from globargs.runtime import Program, addressable_buffer, storage
+from globargs.runtime import Program, addressable_buffer
+from globargs.runtime.arenas import lay_out
 from tests.runtime.modules import BASIC, LINKED, ONE, buffer, contents, lowered, python, spirv
 from tests.support import tools
 
@@ -125,8 +126,9 @@ def test_a_global_too_large_for_the_device_is_named(context):
 
 @with_addresses
 def test_globals_can_point_between_allocations(context, queue, memory, monkeypatch):
-    lay_out = storage.lay_out
-    monkeypatch.setattr(storage, "lay_out", lambda blocks, unit, _: lay_out(blocks, unit, 2 * unit))
+    monkeypatch.setattr(
+        "globargs.runtime.arenas.lay_out", lambda blocks, unit, _: lay_out(blocks, unit, 2 * unit)
+    )
     program, out = Program(context, lowered(LINKED), memory=memory).build(), buffer(queue)
     assert len(program._instances.all[0].storage.base_addresses()) == len(program.globals)
     program.walk(queue, *ONE, out)
@@ -147,7 +149,7 @@ def test_layouts_are_aligned_disjoint_and_within_the_limit():
     for _ in range(200):
         shapes = zip(random.integers(0, 3000, 20), 1 << random.integers(0, 12, 20), strict=True)
         blocks = [Block(str(i), int(s), int(a), Image()) for i, (s, a) in enumerate(shapes)]
-        arenas = storage.lay_out(blocks, 128, 8192)
+        arenas = lay_out(blocks, 128, 8192)
         assert sorted(block for arena in arenas for block, _ in arena.blocks) == sorted(blocks)
         for arena in arenas:
             end = 0
