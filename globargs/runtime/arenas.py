@@ -44,7 +44,7 @@ def lay_out(blocks: Sequence[Block], granule: int, limit: int) -> list[Arena]:
         size, align = align_up(block.size or 1, granule), max(block.align, granule)
         if size + align > limit:
             raise Error(
-                f"{names.show(block.name)} needs {size + align:,} bytes, "
+                f"{names.show(block.name)} needs {block.size:,} bytes, "
                 f"and this device allocates at most {limit:,} at a time",
                 "split it, or pass a buffer to the kernel instead",
             )

@@ -217,7 +217,7 @@ def test_plain_buffers_promise_nothing_and_refuse_addresses(layer):
     layer.spy("svm addresses")
     report = layer.python(counter(1), POINTER)
     assert report.values[0] == [2, 3]
-    assert "keeps addresses in memory" in report.values[1]
+    assert "ordinary buffers have none that lasts" in report.values[1]
     assert (report.max_size, FEATURE in report.features) == (0, False)
 
 
