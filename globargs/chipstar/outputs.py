@@ -7,6 +7,7 @@ import os
 import shlex
 import struct
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from globargs import api, files, tables
 from globargs.errors import Error
@@ -45,7 +46,7 @@ def stamps(arguments: Sequence[str]) -> dict[str, tuple[int, int]]:
 
 def _candidates(arguments: Sequence[str]) -> list[str]:
     named = []
-    for word, following in zip(arguments, [*arguments[1:], ""], strict=True):
+    for word, following in pairwise([*arguments, ""]):
         if word in ("-o", "--output"):
             named.append(following)
         elif word.startswith("--output=") or (word.startswith("-o") and "offload" not in word):

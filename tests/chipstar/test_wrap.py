@@ -96,6 +96,7 @@ def test_host_only_commands_pass_through(folder):
 
 
 def test_the_compilers_status_is_passed_on():
+    assert tools.cli("wrap", "true").returncode == 0
     assert tools.cli("wrap", "sh", "-c", "exit 7").returncode == 7
     assert tools.cli("wrap", "sh", "-c", "kill -TERM $$").returncode == 128 + signal.SIGTERM
 
