@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from globargs import api, callgraph, formats, lowering, names, plan, policy, report, tables
+from globargs import api, callgraph, formats, lowering, names, plan, policy, reasons, report, tables
 from globargs.chipstar import protocol
 from globargs.errors import Error
 from globargs.formats import Module
@@ -54,13 +54,13 @@ def prepare(
         module, outcome = dialect.lower(module, facts, options, with_helpers=False)
         present = {name: outcome.facts.globals[name] for name in outcome.kept}
         if not lower and not device.max_global_size:
-            _refuse_globals(_program_scope(facts), outcome)
+            _refuse_globals(program_scope(facts), outcome)
     elif lower and _needs_lowering(facts, device):
         module, outcome = lowering.lower_native(module, facts, options)
         present = {name: facts.globals[name] for name in outcome.kept}
     else:
         outcome = plan.describe(facts)
-        present = _program_scope(facts)
+        present = program_scope(facts)
     if not device.max_global_size:
         _refuse_globals(present, outcome)
 
@@ -92,7 +92,8 @@ def _open(data: bytes) -> Module:
     return formats.read(data, "spvasm" if source == "spvasm" else "spv")
 
 
-def _program_scope(facts: Facts) -> dict[str, Global]:
+def program_scope(facts: Facts) -> dict[str, Global]:
+    """The variables that a device without program-scope globals cannot load."""
     return {n: g for n, g in sorted(facts.globals.items()) if not policy.is_plain_constant(g)}
 
 
@@ -108,7 +109,7 @@ def _check_device(facts: Facts, device: Capabilities) -> None:
         raise Error(
             f"{names.show(facts.indirect_caller)} calls through a function pointer, "
             "which rusticl and PoCL cannot do",
-            "replace function pointers and virtual calls with direct calls",
+            reasons.CALL_DIRECTLY,
         )
     if function := callgraph.find_recursion(facts.functions):
         raise Error(
@@ -124,7 +125,7 @@ def _needs_lowering(facts: Facts, device: Capabilities) -> bool:
         or variable.imported
         or (variable.declared_constant and variable.host_visible)
         or variable.size > device.max_global_size
-        for variable in _program_scope(facts).values()
+        for variable in program_scope(facts).values()
     )
 
 

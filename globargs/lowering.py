@@ -15,9 +15,7 @@ Abi = Literal["native", "chipstar"]
 def lower(module: Module, options: Options, abi: Abi | None) -> tuple[Module, Outcome]:
     """Returns the very same module when there is nothing to do."""
     facts = module.scan(trace_addresses=not options.convert_all)
-    if options.keep:
-        mangled = {name for name in facts.globals if names.demangle(name) in options.keep}
-        options = options._replace(keep=options.keep | mangled)
+    options = options._replace(keep=names.with_symbols(options.keep, facts.globals))
     if abi == "chipstar" or (abi is None and protocol.recognises(facts)):
         from globargs.chipstar import lowering
 

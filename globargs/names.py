@@ -1,6 +1,6 @@
 """Showing symbols to people."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 
 from globargs.model import Reason
@@ -39,6 +39,13 @@ def _demangler() -> Callable[[str], str]:
         return text
 
     return call
+
+
+def with_symbols(wanted: frozenset[str], symbols: Iterable[str]) -> frozenset[str]:
+    """`wanted`, and those of `symbols` whose demangled name is in it."""
+    return (
+        wanted | {symbol for symbol in symbols if demangle(symbol) in wanted} if wanted else wanted
+    )
 
 
 def printable(text: str) -> str:

@@ -2,6 +2,7 @@
 
 from globargs.model import Reason
 
+CALL_DIRECTLY = "replace function pointers and virtual calls with direct calls"
 _USE_ALL = "pass --all to convert it"
 _LINK_FIRST = "link the device code first (llvm-link or spirv-link), then lower the result"
 
@@ -44,7 +45,7 @@ def tied_to(other: str, why: Reason) -> Reason:
 def holds_function(function: str) -> Reason:
     return Reason(
         "its initialiser holds the address of the function {}",
-        "replace function pointers and virtual calls with direct calls",
+        CALL_DIRECTLY,
         (function,),
     )
 

@@ -52,7 +52,7 @@ def lower(
     # The runtime treats the names that the host did not register as process-wide.
     digest = hashlib.sha256(source.identity if source else module.to_bytes()).hexdigest()
     options = options._replace(
-        keep=options.keep | {n for n in recovered.announced if names.demangle(n) in options.keep},
+        keep=names.with_symbols(options.keep, recovered.announced),
         pack_name=f"{options.pack_name}_{digest[:16]}",
     )
 

@@ -52,7 +52,7 @@ class LlvmModule:
     def index(self) -> Index:
         if self._is_printed:
             return Index(self.text)
-        return Index("\n" + self.toolchain.disassemble(self.to_bytes()).decode("latin-1"))
+        return Index(self.toolchain.text_of(self.to_bytes()))
 
     @cached_property
     def dialect(self) -> Dialect:
@@ -87,8 +87,8 @@ class LlvmModule:
         # LLVM itself drops debug info of a version that it does not know.
         text = _DEBUG_VERSION.sub(r"\g<1>0", self.text).encode("latin-1")
         with refusing():
-            stripped = self.toolchain.disassemble(self.toolchain.assemble(text))
-        return self.edited("\n" + stripped.decode("latin-1"), is_printed=True)
+            stripped = self.toolchain.text_of(self.toolchain.assemble(text))
+        return self.edited(stripped, is_printed=True)
 
     def to_bytes(self) -> bytes:
         with refusing():

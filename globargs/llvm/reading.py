@@ -16,12 +16,11 @@ def from_bitcode(data: bytes, wanted: int | None) -> tuple[str, Toolchain, int |
     """Also returns the tools that read it, and the version that wrote it if that is known."""
     version, triple = bitcode.read_header(data)
     module.check_target(triple)
-    if wanted or version:
-        chosen = (
-            _requested(wanted, triple)
-            if wanted
-            else next(toolchain.at_least(version or 0, triple), None)
-        )
+    chosen: Toolchain | None
+    if wanted:
+        chosen = _requested(wanted, triple)
+    elif version:
+        chosen = next(toolchain.at_least(version, triple), None)
     else:
         chosen = max(toolchain.at_least(0, triple), default=None)
     if chosen is None:
@@ -68,7 +67,7 @@ def _candidates(text: bytes, version: int | None, triple: str) -> Iterator[Toolc
 
 
 def _printed(chosen: Toolchain, data: bytes) -> str:
-    text = "\n" + chosen.disassemble(data).decode("latin-1")
+    text = chosen.text_of(data)
     if not re.search(r"@\d", text):
         return text
     # Deleting a numbered global would leave a gap, which older versions reject.

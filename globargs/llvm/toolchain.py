@@ -28,6 +28,10 @@ class Toolchain(NamedTuple):
     def disassemble(self, bitcode: bytes) -> bytes:
         return tools.run(self.disassembler, bitcode)[0]
 
+    def text_of(self, bitcode: bytes) -> str:
+        """As `module.Index` wants it, with a newline before every line."""
+        return "\n" + self.disassemble(bitcode).decode("latin-1")
+
     def assemble(self, text: bytes) -> bytes:
         bitcode, warnings = tools.run(self.assembler, text)
         # LLVM answers broken debug info by dropping all of it and exiting with 0.
@@ -38,11 +42,11 @@ class Toolchain(NamedTuple):
 
 def exactly(version: int, triple: str) -> Toolchain | None:
     """The installed tools of one major version."""
-    if (reader := _find("llvm-dis", version)) and (writer := _find("llvm-as", version)):
-        # Keeping the order of each value's uses takes a fifth of the time, and means nothing.
+    if (reader := find("llvm-dis", version)) and (writer := find("llvm-as", version)):
+        # Keeping the order of each value's uses takes time, and changes no meaning.
         faster = ("--preserve-bc-uselistorder=false",) if version <= _NEWEST_TESTED else ()
         return Toolchain(version, (reader, *_STREAMS), (writer, *faster, *_STREAMS))
-    if clang := _find("clang", version):
+    if clang := find("clang", version):
         command = (
             clang,
             "-cc1",
@@ -85,7 +89,7 @@ def missing(version: int) -> Error:
 
 def translate(bitcode: bytes, version: int) -> bytes:
     """Bitcode to SPIR-V. LLVM's own back end is no fallback: it has miscompiled globals."""
-    candidates = (_find("llvm-spirv", newer) for newer in range(version, _NEWEST_SOUGHT))
+    candidates = (find("llvm-spirv", newer) for newer in range(version, _NEWEST_SOUGHT))
     translator = next(filter(None, candidates), None)
     if translator is None:
         raise Error(
@@ -109,10 +113,10 @@ def translate(bitcode: bytes, version: int) -> bytes:
 
 
 def versions(tool: str) -> list[int]:
-    return [version for version in range(OLDEST, _NEWEST_SOUGHT) if _find(tool, version)]
+    return [version for version in range(OLDEST, _NEWEST_SOUGHT) if find(tool, version)]
 
 
-def _find(tool: str, version: int) -> str | None:
+def find(tool: str, version: int) -> str | None:
     if path := shutil.which(f"{tool}-{version}"):
         return path
     path = shutil.which(tool)

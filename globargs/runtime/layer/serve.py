@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from globargs import api, formats, loading, policy, tables, tools
+from globargs import api, formats, loading, tables, tools
 from globargs.errors import Error
 from globargs.model import Facts, Plan
 from globargs.runtime.layer import layout, link, patches, source, wire
@@ -95,7 +95,7 @@ def _examine_bitcode(bitcode: bytes, device: Device) -> tuple[bytes, bool]:
 
 
 def _has_globals(facts: Facts) -> bool:
-    return not all(map(policy.is_plain_constant, facts.globals.values()))
+    return bool(loading.program_scope(facts))
 
 
 def _conclude(request: Request, unit: bytes, has_globals: bool) -> Answer:

@@ -20,13 +20,13 @@ class Compiler(NamedTuple):
 
 def find_compiler() -> Compiler | None:
     """The newest pair. A translator cannot read what a newer clang writes."""
-    from globargs.llvm.toolchain import versions
+    from globargs.llvm.toolchain import find, versions
 
     names = ("clang", "llvm-spirv")
     common = set.intersection(*(set(versions(name)) for name in names))
     if not common:
         return None
-    paths = (shutil.which(f"{name}-{max(common)}") or shutil.which(name) or name for name in names)
+    paths = (find(name, max(common)) or name for name in names)
     return Compiler(*map(os.path.abspath, paths))
 
 
