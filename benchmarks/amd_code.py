@@ -4,7 +4,7 @@ Run it as `ci/on radeonsi python -m benchmarks.amd_code`.
 """
 
 import globargs
-from globargs import report
+from globargs.pipeline import report
 from globargs.runtime import stats
 from tests.support import tools
 

@@ -4,7 +4,7 @@ import gc
 import random
 import time
 
-from globargs import report
+from globargs.pipeline import report
 
 
 def ratio(ours, peer, seconds):

@@ -5,7 +5,7 @@ is private.
 """
 
 from globargs._version import VERSION as __version__
-from globargs.api import Result, lower
-from globargs.errors import Error
+from globargs.pipeline.api import Result, lower
+from globargs.support.errors import Error
 
 __all__ = ["Error", "Result", "__version__", "lower"]

@@ -4,11 +4,11 @@ import sys
 
 import pytest
 
-from ci.harness import matrix, programs, random_run, replay, runner
-from ci.harness.cells import BUILDS, Cell, Column
-from ci.harness.prepare import prepare
-from ci.harness.runner import Exchange, Job
-from globargs import manifest
+from globargs.model import manifest
+from tests.harness import matrix, programs, random_run, replay, runner
+from tests.harness.cells import BUILDS, Cell, Column
+from tests.harness.prepare import prepare
+from tests.harness.runner import Exchange, Job
 from tests.support import tools
 
 # Answers every command with its last word, and obeys the name of the module it is asked to load.
@@ -97,5 +97,5 @@ def test_saved_cells_replay_with_no_compiler(monkeypatch, tmp_path):
     ]
     replay.save(prepare(program, cells, tmp_path), tmp_path)
     monkeypatch.setenv("PATH", str(tmp_path))
-    printed = tools.run(sys.executable, "-m", "ci.harness.replay", tmp_path).decode()
+    printed = tools.run(sys.executable, "-m", "tests.harness.replay", tmp_path).decode()
     assert "2 cells: 0 WRONG, 1 ok, 1 refused" in printed

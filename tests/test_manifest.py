@@ -7,7 +7,7 @@ import numpy
 import pytest
 
 import globargs
-from globargs import manifest
+from globargs.model import manifest
 from globargs.runtime import Program
 from tests.spirv.support import launch
 

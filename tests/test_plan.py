@@ -4,10 +4,12 @@ import random
 
 import pytest
 
-from globargs import Error, image, manifest, plan, reasons
-from globargs.image import ImageBuilder
-from globargs.model import Facts, Function, Global, Image, Parameter, Relocation
-from globargs.plan import Options
+from globargs import Error
+from globargs.model import image, manifest, reasons
+from globargs.model.facts import Facts, Function, Global, Image, Parameter, Relocation
+from globargs.model.image import ImageBuilder
+from globargs.plan import planner
+from globargs.plan.planner import Options
 
 POINTER = Parameter("pointer", 8, 8)
 
@@ -28,7 +30,7 @@ def variable(name, points_to=(), size=8, align=8, **facts):
 
 def make(variables, functions, tables=None, **options):
     facts = Facts(8, {v.name: v for v in variables}, {f.name: f for f in functions}, tables or {})
-    return plan.make(facts, Options(**options))
+    return planner.make(facts, Options(**options))
 
 
 def test_each_function_gets_just_what_it_reaches():

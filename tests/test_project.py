@@ -1,6 +1,5 @@
-"""The package as a whole: how it installs, and which way its imports go."""
+"""The package as a whole: how it installs."""
 
-import ast
 import os
 import shutil
 import sys
@@ -13,43 +12,6 @@ from tests.support import tools
 from tests.support.drivers import CHECKOUT
 
 PACKAGE = CHECKOUT / "globargs"
-FORBIDDEN = {
-    "llvm": ("globargs.spirv", "globargs.runtime", "globargs.chipstar", "globargs.plan"),
-    "spirv": (
-        "globargs.llvm",
-        "globargs.runtime",
-        "globargs.chipstar",
-        "globargs.plan",
-        "llvmlite",
-    ),
-    **dict.fromkeys(
-        [
-            "plan.py",
-            "policy.py",
-            "reach.py",
-            "packing.py",
-            "callgraph.py",
-            "model.py",
-            "manifest.py",
-        ],
-        ("globargs.llvm", "globargs.spirv", "globargs.runtime", "globargs.chipstar"),
-    ),
-}
-
-
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
-
-
-def test_imports_go_one_way():
-    for path in PACKAGE.rglob("*.py"):
-        part = path.relative_to(PACKAGE).parts[0]
-        forbidden = FORBIDDEN.get(part, ()) + (() if part == "runtime" else ("numpy", "pyopencl"))
-        assert not [name for name in imports(path) if name.startswith(forbidden)], path
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping
 
-from globargs import names, plan, policy
 from globargs.chipstar import protocol
 from globargs.chipstar.helpers import Layout
 from globargs.chipstar.recover import Recovered
 from globargs.chipstar.undo import Plain
-from globargs.errors import Error
-from globargs.model import Global
-from globargs.plan import Options, Outcome
+from globargs.model import reasons
+from globargs.model.facts import Global
+from globargs.plan import planner, policy
+from globargs.plan.planner import Options, Outcome
+from globargs.support import names
+from globargs.support.errors import Error
 
 # The runtime ignores the alignment that it is asked for. OpenCL gives it this much.
 _GIVEN_ALIGNMENT = 128
@@ -28,12 +30,12 @@ def allocate(plain: Plain, recovered: Recovered, options: Options) -> tuple[Outc
         must_pack=frozenset(variables.keys() - by_name | in_spare | _relocated(variables)),
         must_convert=frozenset(policy.linked(variables, by_name)),
     )
-    outcome = plan.make(plain.facts._replace(globals=variables), options)
+    outcome = planner.make(plain.facts._replace(globals=variables), options)
     for name in sorted(by_name & outcome.kept.keys()):
         reason = outcome.kept[name]
         raise Error(
             f"the host could not reach {names.show(name)}, which cannot be converted because "
-            + names.explain(reason),
+            + reasons.explain(reason),
             reason.remedy,
         )
 

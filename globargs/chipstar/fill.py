@@ -8,10 +8,10 @@ import struct
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from globargs import image
-from globargs.model import Image
-from globargs.synthetic import Binary, Counter, Element, Load, Loop, Store, Value, add
-from globargs.tables import MAX_ELEMENTS
+from globargs.model import image
+from globargs.model.facts import Image
+from globargs.model.synthetic import Binary, Counter, Element, Load, Loop, Store, Value, add
+from globargs.model.tables import MAX_ELEMENTS
 
 WORD = 8
 _MOST_UNROLLED = 8

@@ -10,9 +10,19 @@ from typing import NamedTuple
 
 from globargs.chipstar import fill, protocol
 from globargs.chipstar.fill import WORD, Link
-from globargs.manifest import Block, Manifest
-from globargs.model import Global, align_up
-from globargs.synthetic import AddressOf, Argument, Binary, Kernel, Load, Loop, Store, Value, add
+from globargs.model.facts import Global, align_up
+from globargs.model.manifest import Block, Manifest
+from globargs.model.synthetic import (
+    AddressOf,
+    Argument,
+    Binary,
+    Kernel,
+    Load,
+    Loop,
+    Store,
+    Value,
+    add,
+)
 
 _FIRST, _SECOND = Argument(0), Argument(1)
 # Its init kernel would be taken for the one that initialises everything.

@@ -8,14 +8,15 @@ import hashlib
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from globargs import manifest, names, tables
 from globargs.chipstar import allocation, protocol, recover, syntax, undo
 from globargs.chipstar.helpers import Helpers
 from globargs.chipstar.recover import Recovered
-from globargs.errors import Error
-from globargs.formats import Module
-from globargs.model import Facts, Global, Plan
-from globargs.plan import Options, Outcome
+from globargs.model import manifest, tables
+from globargs.model.facts import Facts, Global, Plan
+from globargs.model.module import Module
+from globargs.plan.planner import Options, Outcome
+from globargs.support import names
+from globargs.support.errors import Error
 
 
 class Source(NamedTuple):

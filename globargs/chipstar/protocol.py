@@ -1,7 +1,7 @@
 """The names by which chipStar's compiler and runtime talk. See docs/chipstar.md."""
 
-from globargs import tables
-from globargs.model import Facts
+from globargs.model import tables
+from globargs.model.facts import Facts
 
 HOLDER = "__chip_var_"
 INFO = "__chip_var_info_"

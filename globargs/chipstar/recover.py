@@ -4,13 +4,14 @@ import struct
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from globargs import image, names, tables
 from globargs.chipstar import protocol
 from globargs.chipstar.syntax import Syntax
-from globargs.errors import Error
-from globargs.image import ImageBuilder
-from globargs.manifest import Manifest
-from globargs.model import Facts, Global, Image, Write
+from globargs.model import image, reasons, tables
+from globargs.model.facts import Facts, Global, Image, Write
+from globargs.model.image import ImageBuilder
+from globargs.model.manifest import Manifest
+from globargs.support import names
+from globargs.support.errors import Error
 
 _INFO = struct.Struct("<QQQ")
 
@@ -93,7 +94,8 @@ def _combine(writes: list[Write], name: str, size: int, facts: Facts) -> Image:
         if isinstance(source, str):
             copied = facts.globals.get(source)
             if copied and copied.obstacle:
-                cause = f"{names.show(name)} cannot be converted: {names.explain(copied.obstacle)}"
+                why = reasons.explain(copied.obstacle)
+                cause = f"{names.show(name)} cannot be converted: {why}"
                 raise Error(cause, copied.obstacle.remedy)
             source = copied.image if copied and copied.size == length else None
         if source is None or target != name or not end <= offset <= size - length:

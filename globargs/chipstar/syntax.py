@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence, Set
 from typing import Protocol
 
-from globargs.formats import Module
-from globargs.model import Write
+from globargs.model.facts import Write
+from globargs.model.module import Module
 
 
 class Syntax(Protocol):
@@ -24,14 +24,14 @@ class Syntax(Protocol):
 
 
 def of(module: Module) -> Syntax:
-    from globargs.spirv import SpirvModule
+    from globargs.spirv.module import SpirvModule
 
     if isinstance(module, SpirvModule):
         from globargs.spirv import chipstar as spirv
 
         return spirv.Syntax(module)
-    from globargs.llvm import LlvmModule
     from globargs.llvm import chipstar as llvm
+    from globargs.llvm.module import LlvmModule
 
     assert isinstance(module, LlvmModule)
     return llvm.Syntax(module)

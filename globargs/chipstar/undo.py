@@ -3,13 +3,14 @@
 from collections.abc import Set
 from typing import NamedTuple
 
-from globargs import policy, tables
 from globargs.chipstar import protocol, syntax
 from globargs.chipstar.recover import Recovered
-from globargs.formats import Module
-from globargs.manifest import Manifest
-from globargs.model import Facts, Global, Image, Reason, Relocation
-from globargs.plan import Options
+from globargs.model import tables
+from globargs.model.facts import Facts, Global, Image, Reason, Relocation
+from globargs.model.manifest import Manifest
+from globargs.model.module import Module
+from globargs.plan import policy
+from globargs.plan.planner import Options
 
 _HEAP_IN_USE = Reason("it is the heap of device malloc", "allocate that memory on the host")
 _HOLDER_TAKEN = "it is address-taken: code does more with its holder than load it"

@@ -5,7 +5,7 @@ Left in place, `memory(argmem: none)` and its relatives let the optimiser delete
 
 import re
 
-from globargs.llvm.module import Index
+from globargs.llvm.index import Index
 
 _GROUP = re.compile(r"\nattributes #(\d+) = \{ (.*) \}")
 _REFERENCE = re.compile(r'"[^"]*"| #(\d+)')

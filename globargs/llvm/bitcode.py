@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from globargs.errors import Error
+from globargs.support.errors import Error
 
 _WRAPPER_MAGIC = b"\xde\xc0\x17\x0b"
 _END_BLOCK, _ENTER_BLOCK, _DEFINE_ABBREVIATION, _UNABBREVIATED = range(4)

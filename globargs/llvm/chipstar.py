@@ -4,14 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 
-from globargs.llvm import LlvmModule, constants, lexer, refusing
+from globargs.llvm import constants, lexer
 from globargs.llvm.constants import BINARY, OPERATIONS, Value
 from globargs.llvm.evaluate import Evaluator, Scalar
+from globargs.llvm.index import Function, parameter_name
 from globargs.llvm.lexer import NAME, Cursor, Unsupported
-from globargs.llvm.module import Function, parameter_name
+from globargs.llvm.module import LlvmModule, refusing
 from globargs.llvm.scan import DEBUG_LINE
 from globargs.llvm.types import CONSTANT, GLOBAL, Type
-from globargs.model import Write
+from globargs.model.facts import Write
 
 _INSTRUCTION = re.compile(
     rf"  (?:(%{NAME}) = )?(?:tail )?(\w+) ((?:inbounds |nuw |nsw |nusw )*)(.*)"

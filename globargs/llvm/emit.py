@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from globargs import synthetic
 from globargs.llvm.builder import Builder, Dialect
-from globargs.llvm.module import Index
+from globargs.llvm.index import Index
 from globargs.llvm.types import CONSTANT
+from globargs.model import synthetic
 
 
 def kernels(index: Index, dialect: Dialect, wanted: Sequence[synthetic.Kernel]) -> str:

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from globargs.llvm import lexer
+from globargs.llvm.index import Index
 from globargs.llvm.lexer import NAME, Cursor, split_list
-from globargs.llvm.module import Index
 from globargs.llvm.types import CONSTANT, GENERIC, GLOBAL
 
 _SCALAR = r"(?:i\d+|half|float|double|<\d+ x \w+>) (?!addrspace\(|\()"

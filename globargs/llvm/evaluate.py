@@ -5,11 +5,11 @@ import struct
 from collections.abc import Callable
 from typing import NamedTuple
 
-from globargs.image import ImageBuilder
 from globargs.llvm.constants import Value
 from globargs.llvm.lexer import Nested, Unsupported, run, unescape
 from globargs.llvm.types import Type
-from globargs.model import Image
+from globargs.model.facts import Image
+from globargs.model.image import ImageBuilder
 
 _ZEROS = frozenset({"null", "undef", "poison", "zeroinitializer", "false"})
 _SAME_BITS = ("addrspacecast", "bitcast", "inttoptr", "ptrtoint", "ptrtoaddr", "trunc", "zext")

@@ -5,9 +5,9 @@ import re
 from globargs.llvm import attributes, lexer, metadata, retag, snapshot
 from globargs.llvm.builder import Builder, Dialect
 from globargs.llvm.expand import Expander
+from globargs.llvm.index import Function, Index, parameter_name
 from globargs.llvm.lexer import NAME, Unsupported
-from globargs.llvm.module import Function, Index, parameter_name
-from globargs.model import Plan, Signature
+from globargs.model.facts import Plan, Signature
 
 _EXPORTING = re.compile(
     r"define (?:(?:linkonce|linkonce_odr|weak|weak_odr|available_externally|external"

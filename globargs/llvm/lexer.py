@@ -9,7 +9,7 @@ import re
 from collections.abc import Generator
 from typing import Any, TypeVar
 
-from globargs import tables
+from globargs.model import tables
 
 NAME = r'(?:[-\w$.]+|"[^"]*")'
 SYMBOL = re.compile(rf'"[^"]*"|(@{NAME})(\(?)')

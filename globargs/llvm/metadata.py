@@ -4,10 +4,10 @@ import re
 from collections.abc import Container
 from functools import cached_property
 
-from globargs import tables
 from globargs.llvm import lexer, operands
-from globargs.llvm.module import Index
-from globargs.model import Signature
+from globargs.llvm.index import Index
+from globargs.model import tables
+from globargs.model.facts import Signature
 
 _ATTACHMENT = re.compile(r" !(kernel_arg_\w+|spirv\.ParameterDecorations) !(\d+)")
 _LIST = re.compile(r'\n!(\d+) = !\{((?:i\d|!").*|(?:!\d+(?:, )?)*)\}')

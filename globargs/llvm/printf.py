@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Mapping
 
-from globargs import printf
 from globargs.llvm import constants
+from globargs.llvm.index import Function, Index
 from globargs.llvm.lexer import Cursor, Unsupported, split_list
-from globargs.llvm.module import Function, Index
-from globargs.model import Global
+from globargs.model import printf
+from globargs.model.facts import Global
 
 _SYMBOL = "@printf"
 # Outside OpenCL C, llvm-spirv 18 and older know printf only by this name.

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from globargs import names, tools
-from globargs.errors import Error
-from globargs.llvm import bitcode, module, toolchain
+from globargs.llvm import bitcode, toolchain
+from globargs.llvm.index import check_target
 from globargs.llvm.toolchain import Toolchain
+from globargs.support import names, tools
+from globargs.support.errors import Error
 
 _UNNAMED = re.compile(r'"[^"]*"|@(\d+)\b')
 _FIRST_OPAQUE_ONLY = 17
@@ -15,7 +16,7 @@ _FIRST_OPAQUE_ONLY = 17
 def from_bitcode(data: bytes, wanted: int | None) -> tuple[str, Toolchain, int | None]:
     """Also returns the tools that read it, and the version that wrote it if that is known."""
     version, triple = bitcode.read_header(data)
-    module.check_target(triple)
+    check_target(triple)
     chosen: Toolchain | None
     if wanted:
         chosen = _requested(wanted, triple)
@@ -36,7 +37,7 @@ def from_bitcode(data: bytes, wanted: int | None) -> tuple[str, Toolchain, int |
 def from_text(text: bytes, wanted: int | None) -> tuple[str, Toolchain, int | None]:
     stated = re.search(rb'^\s*target\s+triple\s*=\s*"([^"\n]*)"', text, re.MULTILINE)
     triple = stated[1].decode("latin-1") if stated else ""
-    module.check_target(triple)
+    check_target(triple)
     ident = re.search(rb'!"[^"\n]*clang version (\d{1,3})\.', text)
     version = int(ident[1]) if ident else None
     failures = []

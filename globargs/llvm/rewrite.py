@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from globargs.llvm import lexer, metadata, printf
 from globargs.llvm.builder import Dialect
 from globargs.llvm.functions import FunctionRewriter
-from globargs.llvm.module import Function, Index
+from globargs.llvm.index import Function, Index
 from globargs.llvm.types import CONSTANT
-from globargs.model import Global, Plan
+from globargs.model.facts import Global, Plan
 
 _METADATA_WITH_SYMBOL = re.compile(r"\n![^@\n]*@.*")
 _ANNOTATION_TEXT = 'section "llvm.metadata"'

@@ -2,13 +2,14 @@
 
 import re
 
-from globargs import reasons
-from globargs.llvm import escape, lexer, module, printf
+from globargs.llvm import escape, lexer, printf
+from globargs.llvm.index import Function as Definition
+from globargs.llvm.index import Index
 from globargs.llvm.lexer import NAME, Cursor, Unsupported
-from globargs.llvm.module import Index
 from globargs.llvm.types import CONSTANT, GENERIC, GLOBAL
 from globargs.llvm.variables import Variables
-from globargs.model import Facts, Function, Global, Parameter, Reason
+from globargs.model import reasons
+from globargs.model.facts import Facts, Function, Global, Parameter, Reason
 
 DEBUG_LINE = re.compile(r"\n +(?:#dbg_|(?:tail )?call void @llvm\.dbg\.).*")
 # What comes before such an operand. An annotation's first is the value annotated, which may be any.
@@ -36,7 +37,7 @@ class _Scanner:
         }
         self.stored_spaces: frozenset[int] = frozenset()
 
-    def function(self, function: module.Function, body: str, trace_addresses: bool) -> Function:
+    def function(self, function: Definition, body: str, trace_addresses: bool) -> Function:
         name = self.defined[function.symbol]
         if "dbg" in body:
             body = DEBUG_LINE.sub("", body)

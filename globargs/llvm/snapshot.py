@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from globargs.llvm.builder import Builder
-from globargs.llvm.module import parameter_name
+from globargs.llvm.index import parameter_name
 from globargs.llvm.types import PRIVATE, Types
-from globargs.model import Snapshot
+from globargs.model.facts import Snapshot
 
 
 def record(

@@ -10,8 +10,8 @@ from functools import cache
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from globargs import tools
-from globargs.errors import Error
+from globargs.support import tools
+from globargs.support.errors import Error
 
 OLDEST = 15
 _NEWEST_TESTED = 22

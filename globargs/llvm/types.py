@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from globargs.llvm.lexer import Cursor, Nested, Unsupported, run
-from globargs.model import align_up
+from globargs.model.facts import align_up
 
 PRIVATE, GLOBAL, CONSTANT, LOCAL, GENERIC = range(5)
 

@@ -3,13 +3,14 @@
 import re
 from typing import NamedTuple
 
-from globargs import image, names, reasons, tables
-from globargs.errors import Error
 from globargs.llvm import constants, lexer
+from globargs.llvm.index import Index, Variable
 from globargs.llvm.lexer import Cursor, Unsupported
-from globargs.llvm.module import Index, Variable
 from globargs.llvm.types import CONSTANT, GLOBAL
-from globargs.model import Global, Image
+from globargs.model import image, reasons, tables
+from globargs.model.facts import Global, Image
+from globargs.support import names
+from globargs.support.errors import Error
 
 _ALIGN = re.compile(r'"[^"]*"|, align (\d{1,12})')
 _LARGEST_TABLE = 1 << 24

@@ -7,10 +7,10 @@ there are as few as the device allows.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from globargs import names
-from globargs.errors import Error
-from globargs.manifest import Block, Manifest
-from globargs.model import Relocation, align_up
+from globargs.model.facts import Relocation, align_up
+from globargs.model.manifest import Block, Manifest
+from globargs.support import names
+from globargs.support.errors import Error
 
 
 class Arena(NamedTuple):

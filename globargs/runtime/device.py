@@ -4,9 +4,9 @@ from typing import Any, Literal, get_args
 
 import pyopencl as cl
 
-from globargs.errors import Error
-from globargs.loading import Capabilities
-from globargs.plan import DEFAULT_MAX_ARG_BYTES
+from globargs.pipeline.loading import Capabilities
+from globargs.plan.planner import DEFAULT_MAX_ARG_BYTES
+from globargs.support.errors import Error
 
 MemoryKind = Literal["svm", "device_address", "buffer"]
 MEMORY_KINDS: tuple[MemoryKind, ...] = get_args(MemoryKind)

@@ -3,7 +3,7 @@
 import os
 from typing import TYPE_CHECKING
 
-from globargs.names import printable
+from globargs.support.names import printable
 
 if TYPE_CHECKING:
     import pyopencl as cl

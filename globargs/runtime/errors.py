@@ -1,6 +1,6 @@
 """Kinds of `Error` that are also the built-in exception a Python programmer would catch."""
 
-from globargs.errors import Error
+from globargs.support.errors import Error
 
 
 class BadType(Error, TypeError):

@@ -8,15 +8,15 @@ from typing import Any
 
 import pyopencl as cl
 
-from globargs import names
-from globargs.errors import Error
-from globargs.loading import Loadable
+from globargs.pipeline.loading import Loadable
 from globargs.runtime import ordering, scoped
 from globargs.runtime.device import MemoryKind
 from globargs.runtime.errors import BadType, BadValue
 from globargs.runtime.memory import Memory
 from globargs.runtime.residency import Residency
 from globargs.runtime.storage import Storage
+from globargs.support import names
+from globargs.support.errors import Error
 
 BuildOptions = str | Sequence[str] | None
 

@@ -8,11 +8,11 @@ import numpy
 import pyopencl as cl
 from numpy import generic
 
-from globargs import names
-from globargs.errors import Error
 from globargs.runtime.errors import BadType, BadValue
 from globargs.runtime.instance import Instances
 from globargs.runtime.ordering import Command
+from globargs.support import names
+from globargs.support.errors import Error
 
 if TYPE_CHECKING:
     from globargs.runtime.snapshot import Snapshot

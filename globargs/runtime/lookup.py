@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from globargs import names
 from globargs.runtime.errors import AmbiguousName, UnknownName
+from globargs.support import names
 
 _HELPER_PREFIXES = ("__globargs_", "__chip_var_", "__chip_reset_non_symbols")
 _MOST_LISTED = 8

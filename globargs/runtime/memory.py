@@ -8,9 +8,9 @@ import numpy
 import pyopencl as cl
 from numpy.typing import NDArray
 
-from globargs.errors import Error
 from globargs.runtime import native
 from globargs.runtime.device import MemoryKind
+from globargs.support.errors import Error
 
 Bytes = NDArray[numpy.uint8]
 Events = Sequence[cl.Event]

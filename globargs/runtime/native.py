@@ -8,8 +8,8 @@ from typing import Any
 
 import pyopencl as cl
 
-from globargs.errors import Error
 from globargs.runtime.device import ADDRESS_EXTENSION, MemoryKind, memory_kinds
+from globargs.support.errors import Error
 
 _SVM_POINTERS = 0x11B6
 _DEVICE_POINTERS = 0x5002

@@ -7,8 +7,7 @@ from typing import Any
 import numpy
 import pyopencl as cl
 
-from globargs import api, loading, names
-from globargs.errors import Error
+from globargs.pipeline import api, loading
 from globargs.runtime.device import MEMORY_KINDS, MemoryKind, capabilities_of, choose_memory
 from globargs.runtime.errors import BadType, BadValue, UnknownAttribute, UnknownName
 from globargs.runtime.instance import Build, BuildOptions, Instance, Instances
@@ -16,6 +15,8 @@ from globargs.runtime.kernel import Kernel
 from globargs.runtime.lookup import Symbols, users_kernels
 from globargs.runtime.snapshot import RecordingKernel
 from globargs.runtime.variables import Globals, Variable
+from globargs.support import names
+from globargs.support.errors import Error
 
 _NOT_BUILT = ("the program is not built", "call build() first")
 

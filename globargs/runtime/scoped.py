@@ -6,14 +6,15 @@ from functools import cached_property, partial
 import numpy
 import pyopencl as cl
 
-from globargs import image, names, synthetic
-from globargs.errors import Error
-from globargs.loading import Loadable
-from globargs.model import Global
+from globargs.model import image, reasons, synthetic
+from globargs.model.facts import Global
+from globargs.model.synthetic import AddressOf, Argument, Binary, Counter, Load, Loop, Store, add
+from globargs.pipeline.loading import Loadable
 from globargs.runtime.memory import Bytes, Events
 from globargs.runtime.ordering import Command
 from globargs.runtime.storage import pointer_bytes
-from globargs.synthetic import AddressOf, Argument, Binary, Counter, Load, Loop, Store, add
+from globargs.support import names
+from globargs.support.errors import Error
 
 _LOCATE = "__globargs_locate"
 _COPY = "__globargs_copy"
@@ -95,7 +96,7 @@ class Scoped:
             if _is_constant(variable) or not variable.size:
                 continue
             if variable.obstacle:
-                why = names.explain(variable.obstacle)
+                why = reasons.explain(variable.obstacle)
                 raise Error(f"{names.show(name)} cannot be reset because {why}", "build it again")
             value = bytearray(image.read(variable.image, 0, variable.size))
             for offset, target, addend in variable.image.relocations:

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy
 import pyopencl as cl
 
-from globargs import names, report
-from globargs.errors import Error
-from globargs.model import SnapshotField
+from globargs.model.facts import SnapshotField
+from globargs.pipeline import report
 from globargs.runtime import native
 from globargs.runtime.instance import Instance, Instances, wait
 from globargs.runtime.kernel import Kernel, Size
 from globargs.runtime.ordering import Command
+from globargs.support import names
+from globargs.support.errors import Error
 
 _RAN = (1).to_bytes(8, "little")
 

@@ -7,11 +7,13 @@ import subprocess
 import sys
 from typing import Any
 
-from globargs import loading, names, packing, report, tools
-from globargs.errors import Error
-from globargs.plan import DEFAULT_MAX_ARG_BYTES
+from globargs.pipeline import loading, report
+from globargs.plan import packing
+from globargs.plan.planner import DEFAULT_MAX_ARG_BYTES
 from globargs.runtime import stats_child
 from globargs.runtime.lookup import users_kernels
+from globargs.support import names, tools
+from globargs.support.errors import Error
 
 _RADEONSI = loading.Capabilities(
     max_global_size=0, max_arg_bytes=DEFAULT_MAX_ARG_BYTES, pointer_size=8, accepts_debug_info=False

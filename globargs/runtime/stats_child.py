@@ -11,8 +11,9 @@ from array import array
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from globargs import names, tables
-from globargs.errors import Error
+from globargs.model import tables
+from globargs.support import names
+from globargs.support.errors import Error
 
 if TYPE_CHECKING:
     import pyopencl as cl

@@ -6,7 +6,7 @@ from functools import partial
 import numpy
 import pyopencl as cl
 
-from globargs.manifest import Manifest
+from globargs.model.manifest import Manifest
 from globargs.runtime import arenas, memory
 from globargs.runtime.device import ADDRESS_EXTENSION, MemoryKind
 from globargs.runtime.memory import Allocation

@@ -9,13 +9,13 @@ import numpy
 import pyopencl as cl
 from numpy.typing import DTypeLike, NDArray
 
-from globargs import names
-from globargs.errors import Error
-from globargs.model import Global
+from globargs.model.facts import Global
 from globargs.runtime.errors import BadType, BadValue
 from globargs.runtime.instance import Instances, wait
 from globargs.runtime.lookup import Symbols
 from globargs.runtime.memory import Bytes
+from globargs.support import names
+from globargs.support.errors import Error
 
 WaitFor = Iterable[cl.Event] | None
 

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 
-from globargs.model import Write
-from globargs.spirv import SpirvModule, op, operands, refusing_bad_input
-from globargs.spirv.arithmetic import Address
-from globargs.spirv.editor import Code, Editor, instruction
-from globargs.spirv.enums import Linkage, Space
-from globargs.spirv.symbols import Body
-from globargs.spirv.types import Unsupported
+from globargs.model.facts import Write
+from globargs.spirv.analysis.arithmetic import Address
+from globargs.spirv.analysis.symbols import Body
+from globargs.spirv.analysis.types import Unsupported
+from globargs.spirv.binary import op, operands
+from globargs.spirv.binary.editor import Code, Editor, instruction
+from globargs.spirv.binary.enums import Linkage, Space
+from globargs.spirv.module import SpirvModule, refusing_bad_input
 
 _INERT = (op.Label, op.Return, op.FunctionEnd, op.Line, op.NoLine)
 

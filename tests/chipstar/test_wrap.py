@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import globargs
-from globargs import formats
+from globargs.pipeline import formats
 from tests.chipstar import modules
 from tests.chipstar.protocol import Host
 from tests.support import drivers, tools

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from globargs.runtime.layer import wire
-from globargs.runtime.layer.wire import Allocation, Answer, Memory, Run
+from globargs.runtime.layer.helper import wire
+from globargs.runtime.layer.helper.wire import Allocation, Answer, Memory, Run
 from tests.layer.conftest import SANITIZED, compile_c
 from tests.support import tools
 
@@ -28,7 +28,7 @@ def entry(memory=Memory.SVM, size=32, align=16, offset=8, field=8, target=0, pla
 
 @pytest.fixture(scope="module")
 def accepted():
-    folder = Path(wire.__file__).parent
+    folder = Path(wire.__file__).parents[1] / "c"
     units = [folder / name for name in ("entry.c", "sha256.c", "wire.c")]
     reader = compile_c("entries.c", *SANITIZED, "-I", folder, *units)
 

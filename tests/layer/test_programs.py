@@ -5,8 +5,8 @@ import struct
 import pytest
 
 import globargs
-from globargs import formats
-from globargs.model import Plan
+from globargs.model.facts import Plan
+from globargs.pipeline import formats
 from tests.support import tools
 
 pytestmark = pytest.mark.drivers("llvmpipe")

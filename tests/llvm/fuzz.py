@@ -18,10 +18,11 @@ _TOKEN = re.compile(r'"[^"\n]*"|[-\w.$@%#!]+|\s|.')
 def check(data):
     """Any input is lowered or refused. Returns whether it was lowered."""
     import globargs
-    from globargs import lowering
-    from globargs.llvm import LlvmModule, bitcode
+    from globargs.llvm import bitcode
+    from globargs.llvm.module import LlvmModule
     from globargs.llvm.toolchain import Toolchain
-    from globargs.plan import Options
+    from globargs.pipeline import lowering
+    from globargs.plan.planner import Options
 
     with contextlib.suppress(globargs.Error):
         if data.startswith(b"BC"):

@@ -3,7 +3,8 @@ import struct
 import pytest
 
 import globargs
-from globargs import formats, image
+from globargs.model import image
+from globargs.pipeline import formats
 from tests.llvm.support import assemble
 from tests.support import tools
 

@@ -4,8 +4,8 @@ import pytest
 from numpy import int32, uint64
 
 import globargs
-from globargs.manifest import Block
-from globargs.model import Image
+from globargs.model.facts import Image
+from globargs.model.manifest import Block
 from globargs.runtime import Program, addressable_buffer
 from globargs.runtime.arenas import lay_out
 from tests.runtime.modules import BASIC, LINKED, ONE, buffer, contents, lowered, python, spirv

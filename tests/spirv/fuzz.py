@@ -51,9 +51,9 @@ def main():
     import atheris
 
     with atheris.instrument_imports(include=["globargs"]):
-        import globargs.bundle
-        import globargs.spirv.debug
-        import globargs.spirv.rewrite
+        import globargs.pipeline.bundle
+        import globargs.spirv.globals.rewrite
+        import globargs.spirv.passes.debug
     from tests.spirv.support import NAMES, Case
 
     folder = Path(sys.argv[1])

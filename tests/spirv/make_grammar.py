@@ -1,4 +1,4 @@
-"""Writes globargs/spirv/grammar.py from Khronos's JSON grammars.
+"""Writes globargs/spirv/binary/grammar.py from Khronos's JSON grammars.
 
 ci/on host python -m tests.spirv.make_grammar
 """
@@ -9,7 +9,7 @@ import string
 import textwrap
 from pathlib import Path
 
-TARGET = Path(__file__).parents[2] / "globargs/spirv/grammar.py"
+TARGET = Path(__file__).parents[2] / "globargs/spirv/binary/grammar.py"
 EXTENDED_SETS = {
     "OpenCL.std": "opencl.std.100",
     "OpenCL.DebugInfo.100": "opencl.debuginfo.100",

@@ -5,7 +5,7 @@ import struct
 import pytest
 
 import globargs
-from globargs import bundle
+from globargs.pipeline import bundle
 from tests.spirv.support import Case
 from tests.support import tools
 

@@ -6,8 +6,8 @@ import re
 import pytest
 
 import globargs
-from globargs import image, manifest
-from globargs.spirv import SpirvModule
+from globargs.model import image, manifest
+from globargs.spirv.module import SpirvModule
 from tests.spirv.support import NAMES, Case, launch, swap_bytes, with_directive
 from tests.support import tools
 

@@ -4,8 +4,8 @@ import ctypes
 
 import pytest
 
-from globargs import image
-from globargs.spirv import SpirvModule
+from globargs.model import image
+from globargs.spirv.module import SpirvModule
 from tests.spirv.support import Case, module
 from tests.support import tools
 

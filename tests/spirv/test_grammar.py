@@ -1,6 +1,6 @@
 """The tables that come from Khronos's grammar still agree with it."""
 
-from globargs.spirv import op
+from globargs.spirv.binary import op
 from tests.spirv import make_grammar
 
 

@@ -6,9 +6,9 @@ import struct
 import pytest
 
 import globargs
-from globargs import image
-from globargs.spirv import SpirvModule
-from globargs.spirv import module as reader
+from globargs.model import image
+from globargs.spirv.binary import index as reader
+from globargs.spirv.module import SpirvModule
 from tests.spirv.support import Case, module
 from tests.support import tools
 

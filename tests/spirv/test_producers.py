@@ -3,7 +3,8 @@
 import pytest
 
 import globargs
-from globargs.spirv import SpirvModule, validate
+from globargs.spirv.binary import validate
+from globargs.spirv.module import SpirvModule
 from tests.spirv.support import Case, launch, swap_bytes
 from tests.support import tools
 

@@ -7,8 +7,8 @@ import re
 import pytest
 
 import globargs
-from globargs.spirv.module import Index
-from globargs.spirv.search import Search
+from globargs.spirv.binary.index import Index
+from globargs.spirv.binary.search import Search
 from tests.spirv import fuzz
 from tests.spirv.support import NAMES, Case, module, with_directive
 from tests.support import tools

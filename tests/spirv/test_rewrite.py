@@ -3,10 +3,10 @@
 import pytest
 
 import globargs
-from globargs import manifest
-from globargs import synthetic as s
-from globargs.model import Plan, Signature, Slot
-from globargs.spirv import SpirvModule
+from globargs.model import manifest
+from globargs.model import synthetic as s
+from globargs.model.facts import Plan, Signature, Slot
+from globargs.spirv.module import SpirvModule
 from tests.spirv.support import Case, launch, module
 from tests.support import tools
 

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from globargs._version import VERSION
-from globargs.errors import Error
 from globargs.runtime.layer import cache, library, toolchain
+from globargs.support.errors import Error
 
 _PREFIX = "GLOBARGS_LAYER_"
 _HELPER_NEEDS = ("LD_LIBRARY_PATH", "TMPDIR")
@@ -64,7 +64,7 @@ def environment() -> dict[str, str]:
     compiler = toolchain.find_compiler()
     settings = {
         "PYTHON": sys.executable,
-        "SCRIPT": str(_HERE / "helper.py"),
+        "SCRIPT": str(_HERE / "helper" / "main.py"),
         "CACHE": str(cache.folder("programs")),
         "IDENTITY": _identity(*(compiler or ()), toolchain.find_linker()),
     }

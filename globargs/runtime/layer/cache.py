@@ -6,7 +6,7 @@ import stat
 import tempfile
 from pathlib import Path
 
-from globargs.errors import Error
+from globargs.support.errors import Error
 
 MAX_BYTES = 1 << 30
 

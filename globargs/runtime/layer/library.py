@@ -8,9 +8,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from globargs import tools
-from globargs.errors import Error
 from globargs.runtime.layer import cache
+from globargs.support import tools
+from globargs.support.errors import Error
 
 _PREFIX = "libglobargs-layer-"
 # The driver's threads may call back into the layer after the loader has closed it.
@@ -24,7 +24,7 @@ def is_ours(path: str) -> bool:
 
 def build() -> Path:
     """The shared library for these sources, CC and CFLAGS."""
-    sources = sorted(Path(__file__).parent.glob("*.[ch]"))
+    sources = sorted(Path(__file__).with_name("c").glob("*.[ch]"))
     compiler, flags = _words("CC"), _words("CFLAGS")
     # One home folder may serve machines of several kinds.
     digest = hashlib.sha256(ascii((compiler, flags, _FLAGS, _machine())).encode())

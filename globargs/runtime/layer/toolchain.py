@@ -4,7 +4,7 @@ import os
 import shutil
 from typing import NamedTuple
 
-from globargs.errors import Error
+from globargs.support.errors import Error
 
 COMPILER_REMEDY = "install clang and llvm-spirv of one version, such as clang-19 and llvm-spirv-19"
 LINKER_REMEDY = "install spirv-tools"

@@ -1,0 +1,37 @@
+"""`globargs doctor`: what this machine has, and what to install."""
+
+import shutil
+from collections.abc import Iterator
+
+from globargs._version import VERSION
+from globargs.llvm import toolchain
+from globargs.pipeline import report
+from globargs.runtime import doctor, layer
+
+
+def examine() -> str:
+    tools = report.table(("Tool", "Found", "Needed for"), _tools())
+    return "\n\n".join([f"globargs {VERSION}", doctor.devices(), tools, layer.status()])
+
+
+def _tools() -> Iterator[tuple[str, str, str]]:
+    embedded = toolchain.embedded()
+    for name, versions, package, purpose in (
+        ("llvm-as", toolchain.versions("llvm-as"), "llvm-N", "keeping bitcode's LLVM version"),
+        (
+            "llvmlite",
+            [embedded.version] if embedded else [],
+            "llvmlite with pip",
+            "LLVM IR without llvm-as",
+        ),
+        ("llvm-spirv", toolchain.versions("llvm-spirv"), "llvm-spirv-N", "-o x.spv from LLVM IR"),
+        ("clang", toolchain.versions("clang"), "clang-N", "OpenCL C source under `globargs run`"),
+    ):
+        found = f"LLVM {', '.join(map(str, versions))}" if versions else f"no: install {package}"
+        yield name, found, purpose
+    for name, package, purpose in (
+        ("spirv-val", "spirv-tools", "--validate"),
+        ("spirv-as", "spirv-tools", ".spvasm files"),
+        ("hipcc", "chipStar", "`globargs wrap hipcc`"),
+    ):
+        yield name, shutil.which(name) or f"no: install {package}", purpose

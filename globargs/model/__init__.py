@@ -1,0 +1,1 @@
+"""The records that every other part meets in: facts, plans, targets and the manifest."""

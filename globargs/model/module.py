@@ -1,0 +1,28 @@
+"""The interface that each format implements."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, Protocol
+
+from globargs.model.facts import Facts, Plan
+
+if TYPE_CHECKING:
+    from globargs.model.synthetic import Kernel
+
+Format = Literal["bc", "ll", "spv", "spvasm", "bundle"]
+
+
+class Module(Protocol):
+    """An immutable module. Bad input raises `Error` from any method, and nothing else."""
+
+    def scan(self, *, trace_addresses: bool) -> Facts:
+        """Finding which globals are address-taken is slow, so it is done only on request."""
+
+    def rewrite(self, plan: Plan) -> "Module": ...
+
+    def with_kernels(self, kernels: "Sequence[Kernel]") -> "Module": ...
+
+    def without_debug_info(self) -> "Module":
+        """Returns this very object when there is none."""
+
+    def to_bytes(self) -> bytes:
+        """The binary form."""

@@ -1,0 +1,110 @@
+"""Describing an outcome: as JSON data, as warnings and as a table."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from globargs.model import reasons
+from globargs.model.facts import Global, Reason
+from globargs.plan.planner import Outcome
+from globargs.support import names
+
+Report = dict[str, Any]
+_MOST_LISTED = 8
+
+
+def describe(outcomes: Sequence[Outcome]) -> Report:
+    """One report for a module, or for all the modules of a bundle. See docs/lower.md."""
+    return {
+        "globals": [entry for outcome in outcomes for entry in _globals(outcome)],
+        "kernels": [
+            {"name": name, "demangled": names.demangle(name), "implicit_args": list(arguments)}
+            for outcome in outcomes
+            for name, arguments in sorted(outcome.arguments.items())
+        ],
+        "packs": [o.manifest.pack._asdict() for o in outcomes if o.manifest.pack],
+    }
+
+
+def _globals(outcome: Outcome) -> list[Report]:
+    entries = {}
+    for name, variable in outcome.manifest.globals.items():
+        block, offset = outcome.manifest.home(name)
+        entries[name] = _entry(variable, "converted", None)
+        if block != name:
+            entries[name] |= {"pack": block, "offset": offset}
+    for status, group in ("kept", outcome.kept), ("removed", outcome.removed):
+        for name, reason in group.items():
+            variable = outcome.facts.globals.get(name) or outcome.manifest.globals[name]
+            entries[name] = _entry(variable, status, reason)
+    return [entries[name] for name in sorted(entries)]
+
+
+def _entry(variable: Global, status: str, reason: Reason | None) -> Report:
+    return {
+        "name": variable.name,
+        "demangled": names.demangle(variable.name),
+        "size": variable.size,
+        "align": variable.align,
+        "status": status,
+        "reason": reasons.explain(reason) if reason else None,
+        "remedy": (reason.remedy or None) if reason else None,
+        "pack": None,
+        "offset": None,
+        "relocations": [relocation._asdict() for relocation in variable.image.relocations],
+    }
+
+
+def stays(name: str, reason: Reason, others: Sequence[str] = ()) -> str:
+    listed = [*map(names.show, others[:_MOST_LISTED])]
+    if len(others) > _MOST_LISTED:
+        listed.append(f"{len(others) - _MOST_LISTED} more")
+    also = f" (also staying: {', '.join(listed)})" if others else ""
+    return f"{names.show(name)} stays program-scope because {reasons.explain(reason)}{also}"
+
+
+def warnings(outcome: Outcome) -> list[str]:
+    kept = outcome.kept.items()
+    return [*(f"{stays(name, reason)}; {reason.remedy}" for name, reason in kept), *outcome.notes]
+
+
+def as_text(report: Report) -> str:
+    sections = [
+        table(
+            ("Global", "Size", "Align", "Status", "Detail"),
+            (
+                (g["demangled"], g["size"], g["align"], g["status"], _detail(g))
+                for g in report["globals"]
+            ),
+        )
+        if report["globals"]
+        else "No globals.",
+        table(
+            ("Kernel", "Implicit arguments"),
+            (
+                (k["demangled"], ", ".join(map(names.demangle, k["implicit_args"])) or "none")
+                for k in report["kernels"]
+            ),
+        )
+        if report["kernels"]
+        else "No kernels.",
+    ]
+    if report["packs"]:
+        rows = (pack.values() for pack in report["packs"])
+        sections.append(table(("Pack", "Size", "Align"), rows))
+    return "\n\n".join(sections)
+
+
+def _detail(entry: Report) -> str:
+    parts = [entry["reason"], entry["remedy"]]
+    if entry["pack"]:
+        parts.append(f"at offset {entry['offset']} of {entry['pack']}")
+    if entry["status"] == "converted" and (count := len(entry["relocations"])):
+        parts.append(f"holds {count} address{'es' * (count > 1)}")
+    return "; ".join(part for part in parts if part)
+
+
+def table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    """Left-aligned columns. One very long cell does not widen its whole column."""
+    cells = [list(header), *([names.printable(str(cell)) for cell in row] for row in rows)]
+    widths = [min(max(map(len, column)), 48) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

@@ -1,0 +1,189 @@
+"""What passes between the layer and its helper. build.c writes requests; entry.c reads entries.
+
+A number is 64 bits, little-endian. A byte string starts with its length. Text that C reads ends
+with a NUL.
+"""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from globargs.model import tables
+from globargs.support.errors import Error
+
+_MAGIC = b"GLOBRUN1"
+
+
+class Kind(IntEnum):
+    """OpenCL's program binary types."""
+
+    OBJECT = 1
+    LIBRARY = 2
+    EXECUTABLE = 4
+
+
+class Origin(IntEnum):
+    SOURCE = 0
+    IL = 1
+    LINK = 3
+
+
+class Verdict(IntEnum):
+    FOR_DRIVER = 0
+    FOR_LAYER = 1
+    REFUSED = 2
+
+
+class Memory(IntEnum):
+    PLAIN_BUFFERS = 0
+    ADDRESSED_BUFFERS = 1
+    SVM = 2
+
+
+class Reader:
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        self._position = 0
+
+    def __bool__(self) -> bool:
+        return self._position < len(self._data)
+
+    def _take(self, size: int) -> bytes:
+        start, self._position = self._position, self._position + size
+        if self._position > len(self._data):
+            raise Error("a program binary is damaged", "build it again")
+        return self._data[start : self._position]
+
+    def number(self) -> int:
+        return int.from_bytes(self._take(8), "little")
+
+    def data(self) -> bytes:
+        return self._take(self.number())
+
+    def text(self) -> str:
+        return os.fsdecode(self.data())
+
+    def numbered(self) -> Iterator[tuple[int, bytes]]:
+        """All that is left, as pairs."""
+        while self:
+            yield self.number(), self.data()
+
+
+def pack(fields: Iterable[int | bytes]) -> bytes:
+    parts = []
+    for field in fields:
+        number = len(field) if isinstance(field, bytes) else field
+        parts.append((number % (1 << 64)).to_bytes(8, "little"))
+        if isinstance(field, bytes):
+            parts.append(field)
+    return b"".join(parts)
+
+
+class Device(NamedTuple):
+    """What all the devices of one build have in common."""
+
+    memory: Memory
+    pointer_size: int
+    max_arg_bytes: int
+    max_allocation: int
+    buffer_alignment: int
+    max_variable_size: int
+    has_images: bool
+    opencl_version: str
+    spirv_version: str
+    extensions: frozenset[str]
+    features: frozenset[str]
+
+
+class Request(NamedTuple):
+    wanted: Kind
+    origin: Origin
+    device: Device
+    inputs: Reader
+    """Source, options and named headers; or IL and numbered constants; or objects."""
+
+
+def read_request(data: bytes) -> Request:
+    reader = Reader(data)
+    reader.data()  # The identity of globargs and its tools, which is there for the cache key.
+    wanted, origin = Kind(reader.number()), Origin(reader.number())
+    numbers, versions, extensions, features = [], [], [], []
+    for _ in range(reader.number()):
+        numbers.append([reader.number() for _ in range(8)])
+        opencl, spirv = reader.text().split()[1], max(reader.text().split(), default="SPIR-V_1.0")
+        versions.append((opencl, spirv.removeprefix("SPIR-V_")))
+        extensions.append(frozenset(reader.text().split()))
+        features.append(frozenset([reader.text() for _ in range(reader.number())]))
+    svm, addresses, pointer_size, arguments, allocation, alignment, variable, images = (
+        min(column) for column in zip(*numbers, strict=True)
+    )
+    device = Device(
+        Memory.SVM if svm else Memory.ADDRESSED_BUFFERS if addresses else Memory.PLAIN_BUFFERS,
+        pointer_size,
+        arguments,
+        allocation,
+        alignment,
+        variable,
+        bool(images),
+        min(opencl for opencl, _ in versions),
+        min(spirv for _, spirv in versions),
+        frozenset.intersection(*extensions),
+        frozenset.intersection(*features),
+    )
+    return Request(wanted, origin, device, reader)
+
+
+class Run(NamedTuple):
+    """Initial bytes. Each relocation is an offset in them, an allocation's index and an addend."""
+
+    offset: int
+    data: bytearray
+    relocations: list[tuple[int, int, int]]
+
+
+class Allocation(NamedTuple):
+    size: int
+    align: int
+    runs: Sequence[Run]
+
+
+class Answer(NamedTuple):
+    verdict: Verdict
+    module: bytes = b""
+    """The lowered SPIR-V of an executable, or the packed units of an object or a library."""
+    log: str = ""
+    files: Mapping[str, bytes] | None = None
+    """What must hold for the answer to be used again: each file's SHA-256, or b"" for no such
+    file. None keeps the answer out of the cache."""
+    total_size: int = 0
+    stable_addresses: bool = False
+    allocations: Sequence[Allocation] = ()
+    arguments: Mapping[str, Sequence[tuple[int, int]]] = {}
+    """By kernel, the allocation and the offset to bind to each implicit argument."""
+
+
+def write_entry(key: bytes, request: Request, answer: Answer) -> bytes:
+    files = (answer.files or {}).items()
+    fields: list[int | bytes] = [
+        answer.verdict,
+        request.wanted,
+        request.device.memory,
+        request.device.pointer_size,
+        answer.total_size,
+        answer.stable_addresses,
+        answer.log.encode("utf-8", "replace") + b"\0",
+        b"".join(pack([os.fsencode(path) + b"\0", digest]) for path, digest in files),
+        answer.module,
+        len(answer.allocations),
+    ]
+    for size, align, runs in answer.allocations:
+        packed = (pack([at, bytes(data), b"".join(map(pack, fixes))]) for at, data, fixes in runs)
+        fields += [size, align, b"".join(packed)]
+    fields.append(len(answer.arguments))
+    for name, places in sorted((tables.encode_name(n), p) for n, p in answer.arguments.items()):
+        fields += [name + b"\0", b"".join(map(pack, places))]
+    checked = key + pack(fields)
+    rest = hashlib.sha256(checked).digest() + checked
+    return _MAGIC + pack([len(_MAGIC) + 8 + len(rest)]) + rest

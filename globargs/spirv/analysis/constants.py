@@ -1,0 +1,350 @@
+"""Evaluating constants, and side-effect-free instructions, to numbers, addresses and bytes."""
+
+import struct
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from globargs.model import reasons
+from globargs.model.facts import Image, Reason
+from globargs.model.image import ImageBuilder
+from globargs.spirv.analysis.arithmetic import Address, Scalar, compute, signed
+from globargs.spirv.analysis.types import Types, Unsupported
+from globargs.spirv.binary import op, operands
+from globargs.spirv.binary.enums import Decoration
+from globargs.spirv.binary.index import Index
+
+MAX_DATA_BYTES = 1 << 28
+"""For all of a module's initial values, zeros aside. Constants can share parts, so a small module
+can describe any amount."""
+
+_LLVM_BACK_END = 43
+_LARGEST_DENSE_ZEROS = 256
+# Roughly what Python needs to hold one.
+_BYTES_PER_PART = 48
+_BYTES_PER_PIECE = 256
+_BOOLEANS = {
+    op.ConstantFalse: 0,
+    op.ConstantTrue: 1,
+    op.SpecConstantFalse: 0,
+    op.SpecConstantTrue: 1,
+}
+_LEAVES = (op.Constant, op.SpecConstant, op.ConstantNull, op.Undef, *_BOOLEANS, *op.VARIABLES)
+
+
+class Sparse(NamedTuple):
+    """An aggregate that has long stretches of zeros, or addresses, as (offset, piece) pairs."""
+
+    pieces: list[tuple[int, bytes | Address]]
+
+
+Value = Scalar | bytes | Sparse
+
+
+class Operation(NamedTuple):
+    """An instruction, or the one inside an OpSpecConstantOp."""
+
+    opcode: int
+    type: int
+    operands: Sequence[int]
+    is_constant: bool
+
+
+class Chain(NamedTuple):
+    """An access chain as it was meant. A type of 0 stands for bytes."""
+
+    base: int
+    source: int
+    """What the base is taken to point at."""
+    indices: Sequence[int]
+    reached: int = 0
+
+
+class Evaluator:
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self.types = Types(index, self.integer)
+        self.values: dict[int, Value | Reason] = {}
+        """By id. A caller may preset what it knows, such as the value of a parameter or a load."""
+        self._room = MAX_DATA_BYTES
+
+    def definition(self, result: int) -> int:
+        """Where a constant, a variable or a function's value is defined."""
+        at = self._index.declared.get(result) or self._local_definitions.get(result)
+        if at is None:
+            raise Unsupported("a value that is not defined as a constant")
+        return at
+
+    @cached_property
+    def _local_definitions(self) -> dict[int, int]:
+        index = self._index
+        opcodes = [opcode for opcode in index.by_opcode if operands.result_offset(opcode) == 2]
+        return {index.words[at + 2]: at for opcode in opcodes for at in index.code(opcode)}
+
+    def type_of(self, result: int) -> int:
+        return self._index.words[self.definition(result) + 1]
+
+    def operation(self, result: int) -> Operation:
+        index, at = self._index, self.definition(result)
+        opcode, type_id = index.opcode(at), index.words[at + 1]
+        if opcode == op.SpecConstantOp:
+            return Operation(index.words[at + 3], type_id, index.tail(at, 4), True)
+        return Operation(opcode, type_id, index.tail(at, 3), at < index.code_start)
+
+    def integer(self, result: int) -> int:
+        value = self.value(result)
+        if not isinstance(value, int):
+            raise Unsupported("an index or a length that is not a number")
+        return value
+
+    def value(self, root: int) -> Value:
+        pending = [root]
+        opened = set()
+        while pending:
+            result = pending[-1]
+            if result in self.values:
+                pending.pop()
+                continue
+            try:
+                operation = self.operation(result)
+                if (numbers := self._array_of_numbers(operation)) is not None:
+                    self.values[result] = numbers
+                    continue
+                missing = [part for part in self._inputs(operation) if part not in self.values]
+                if missing and result in opened:
+                    raise Unsupported("a constant that is defined by itself")
+                opened.add(result)
+                pending += missing
+                if not missing:
+                    self.values[result] = self._evaluate(result, operation)
+            except Unsupported as problem:
+                self.values[result] = problem.reason
+        found = self.values[root]
+        if isinstance(found, Reason):
+            raise Unsupported(found)
+        return found
+
+    def image(self, result: int, names: dict[int, str]) -> Image:
+        """The bytes of a value in memory. `names` has the variables whose address it may hold."""
+        builder = ImageBuilder()
+        for offset, piece in self._pieces(self._stored(result)):
+            if isinstance(piece, bytes):
+                self._spend(len(piece))
+                builder.write(offset, piece)
+            elif piece.target in names:
+                builder.relocate(offset, names[piece.target], piece.addend)
+            else:
+                raise Unsupported("the address of a variable outside global and constant space")
+        return builder.finish()
+
+    def _inputs(self, operation: Operation) -> Sequence[int]:
+        """What has to be evaluated first."""
+        opcode, _, inputs, _ = operation
+        if opcode in _LEAVES:
+            return ()
+        if opcode in op.COMPOSITES:
+            return list(set(inputs))
+        if opcode in (op.CompositeExtract, op.GenericCastToPtrExplicit):
+            return inputs[:1]
+        if opcode in op.UNTYPED_CHAINS:
+            return inputs[1:]
+        if opcode in op.POINTER_STEPS or op.UConvert <= opcode <= op.Not:
+            return inputs
+        raise Unsupported(f"a constant made with opcode {opcode}")
+
+    def _array_of_numbers(self, operation: Operation) -> bytes | None:
+        """A short cut for what most data is: an array whose every element is an OpConstant."""
+        if (
+            operation.opcode != op.ConstantComposite
+            or self.types.opcode(operation.type) != op.TypeArray
+        ):
+            return None
+        data, declared, parts = self._index.data, self._index.declared, operation.operands
+        layout = self.types.layout(operation.type)
+        size = self.types.layout(layout.members[0]).size
+        if len(parts) != layout.length or size > 8:
+            return None
+        heading = struct.pack("<HHI", op.Constant, 3 + (size + 3) // 4, layout.members[0])
+        starts = {part: 4 * declared.get(part, 0) for part in set(parts)}
+        numbers = {
+            p: data[i + 12 : i + 12 + size]
+            for p, i in starts.items()
+            if data.startswith(heading, i)
+        }
+        if len(numbers) < len(starts):
+            return None
+        self._spend(layout.size)
+        return b"".join(map(numbers.__getitem__, parts))
+
+    def _evaluate(self, result: int, operation: Operation) -> Value:
+        opcode, type_id, inputs, _ = operation
+        if opcode in _LEAVES:
+            return self._leaf(result, operation)
+        if opcode in op.COMPOSITES:
+            return self._composite(operation)
+        if opcode == op.CompositeExtract:
+            return self._extract(inputs[0], inputs[1:])
+        if opcode == op.Select:
+            return self.value(inputs[1] if self.integer(inputs[0]) else inputs[2])
+        bits, pointer_bits = self.types.bits(type_id), 8 * self.types.pointer_size
+        if opcode in op.TYPED_CHAINS or opcode in op.UNTYPED_CHAINS:
+            chain = self.chain(operation)
+            step = self._offset(chain, opcode in op.ELEMENT_CHAINS)
+            return compute(op.IAdd, [self._scalar(chain.base), step], bits, bits, pointer_bits)
+        if opcode == op.Bitcast and not (bits and self.types.bits(self.type_of(inputs[0]))):
+            data = self._stored(inputs[0])
+            if not isinstance(data, bytes) or len(data) != self.types.layout(type_id).size:
+                raise Unsupported("a cast of a vector that holds an address")
+            return int.from_bytes(data, "little") if bits else data
+        scalars = [self._scalar(operand) for operand in self._inputs(operation)]
+        if not bits:
+            raise Unsupported("a constant expression on vectors")
+        return compute(
+            opcode, scalars, self.types.bits(self.type_of(inputs[0])), bits, pointer_bits
+        )
+
+    def _scalar(self, result: int) -> Scalar:
+        value = self.value(result)
+        if not isinstance(value, int | Address):
+            raise Unsupported("a constant expression on vectors")
+        return value
+
+    def _leaf(self, result: int, operation: Operation) -> Value:
+        opcode, type_id, literal, _ = operation
+        if opcode in op.VARIABLES:
+            return Address(result, 0)
+        if result in self._index.decorated(Decoration.SPEC_ID):
+            raise Unsupported(reasons.SPECIALISED)
+        if opcode in _BOOLEANS:
+            return _BOOLEANS[opcode]
+        if bits := self.types.bits(type_id):
+            return sum(word << 32 * i for i, word in enumerate(literal[:2])) & (1 << bits) - 1
+        size = self.types.layout(type_id).size
+        return bytes(size) if size <= _LARGEST_DENSE_ZEROS else Sparse([])
+
+    def _extract(self, composite: int, positions: Sequence[int]) -> Value:
+        for position in positions:
+            operation = self.operation(composite)
+            if operation.opcode not in op.COMPOSITES or position >= len(operation.operands):
+                raise Unsupported("a part of a computed aggregate")
+            composite = operation.operands[position]
+        return self.value(composite)
+
+    def _stored(self, result: int) -> bytes | Address | Sparse:
+        """A value as it is in memory."""
+        size = self.types.layout(self.type_of(result)).size
+        value = self.value(result)
+        return value.to_bytes(size, "little") if isinstance(value, int) else value
+
+    def _composite(self, operation: Operation) -> Value:
+        layout, parts = self.types.layout(operation.type), operation.operands
+        if operation.opcode in op.REPLICATED:
+            self._spend(_BYTES_PER_PART * layout.length)
+            parts = [parts[0]] * layout.length
+        stored = {part: self._stored(part) for part in set(parts)}
+        if len(parts) != layout.length or not self._parts_fit(parts, operation.type):
+            raise Unsupported("an aggregate whose parts do not match its type")
+        dense = {part: data for part, data in stored.items() if isinstance(data, bytes)}
+        if len(dense) == len(stored):
+            if layout.size > _LARGEST_DENSE_ZEROS and not any(map(any, dense.values())):
+                return Sparse([])
+            self._spend(layout.size)
+            if layout.offsets is None:
+                return b"".join(map(dense.__getitem__, parts)).ljust(layout.size, b"\0")
+            data = bytearray(layout.size)
+            for offset, part in zip(layout.offsets, parts, strict=True):
+                data[offset : offset + len(dense[part])] = dense[part]
+            return bytes(data)
+        pieces = {part: self._pieces(value) for part, value in stored.items()}
+        self._spend(_BYTES_PER_PIECE * sum(len(pieces[part]) for part in parts))
+        stride = layout.size and self.types.layout(layout.members[0]).size
+        offsets = layout.offsets or [stride * position for position in range(len(parts))]
+        placed = zip(offsets, parts, strict=True)
+        return Sparse([(start + o, piece) for start, part in placed for o, piece in pieces[part]])
+
+    def _parts_fit(self, parts: Sequence[int], type_id: int) -> bool:
+        """By size only, because producers are careless about the types of pointers."""
+        layout = self.types.layout
+        members = layout(type_id).members
+        if layout(type_id).offsets is None:
+            pairs = {(self.type_of(part), member) for part in set(parts) for member in members}
+        else:
+            pairs = set(zip(map(self.type_of, parts), members, strict=True))
+        return all(layout(given).size == layout(wanted).size for given, wanted in pairs)
+
+    @staticmethod
+    def _pieces(stored: bytes | Address | Sparse) -> list[tuple[int, bytes | Address]]:
+        if isinstance(stored, Sparse):
+            return stored.pieces
+        return [] if isinstance(stored, bytes) and not any(stored) else [(0, stored)]
+
+    def _spend(self, size: int) -> None:
+        if size > self._room:
+            raise Unsupported(
+                Reason(
+                    f"the module's initial values take more than {MAX_DATA_BYTES >> 20} MiB",
+                    "start it as zeros, and write it from the host",
+                )
+            )
+        self._room -= size
+
+    def chain(self, operation: Operation) -> Chain:
+        """Reads an access chain, even one whose result type does not follow from its base."""
+        if operation.opcode in op.UNTYPED_CHAINS:
+            source, base, *indices = operation.operands
+            return Chain(base, source, indices)
+        base, *indices = operation.operands
+        wanted = self.types.pointee(operation.type)
+        declared = self.types.pointee(self.type_of(base))
+        stepping = operation.opcode in op.ELEMENT_CHAINS
+        inner = indices[stepping:]
+        reached = self._walk(declared, inner)
+        pointers = self.types.pointers
+        follows = reached != 0 and (
+            reached == wanted or (reached in pointers and wanted in pointers)
+        )
+        if stepping and operation.is_constant and self._is_byte_offset(indices, wanted, follows):
+            return Chain(base, 0, inner)
+        if follows:
+            return Chain(base, declared, indices, reached)
+        # In a constant, llvm-spirv 19 leaves out the cast that the base needs, gives a cast to
+        # generic space a byte pointer's type, and may give the result that type too.
+        if stepping and not inner and wanted:
+            return Chain(base, wanted, indices, wanted)
+        if not reached and (before := self.operation(base)).opcode == op.PtrCastToGeneric:
+            declared = self.types.pointee(self.type_of(before.operands[0]))
+            reached = self._walk(declared, inner)
+        if reached and (
+            reached == wanted or self.types.is_byte(wanted) or {reached, wanted} <= pointers.keys()
+        ):
+            return Chain(base, declared, indices, reached)
+        raise Unsupported("an access chain whose types contradict each other")
+
+    def _is_byte_offset(self, indices: Sequence[int], wanted: int, follows: bool) -> bool:
+        """LLVM's own back end writes `base + bytes` with the indices (null, bytes)."""
+        if len(indices) != 2 or self.operation(indices[0]).opcode != op.ConstantNull:
+            return False
+        return self._index.generator >> 16 == _LLVM_BACK_END or (
+            not follows and self.types.is_byte(wanted)
+        )
+
+    def _walk(self, type_id: int, indices: Sequence[int]) -> int:
+        """The type that `indices` lead to, or 0 if they do not fit."""
+        for position in indices:
+            members = self.types.members(self._index.definition(type_id)) if type_id else ()
+            is_struct = members and self.types.opcode(type_id) == op.TypeStruct
+            chosen = self.integer(position) if is_struct else 0
+            if chosen >= len(members):
+                return 0
+            type_id = members[chosen]
+        return type_id
+
+    def _offset(self, chain: Chain, stepping: bool) -> int:
+        numbers = [signed(self.integer(i), self.types.bits(self.type_of(i))) for i in chain.indices]
+        type_id, total = chain.source, 0
+        if stepping:
+            total = numbers.pop(0) * (self.types.layout(type_id).size if type_id else 1)
+        for number in numbers:
+            type_id, offset = self.types.member(type_id, number)
+            total += offset
+        return total

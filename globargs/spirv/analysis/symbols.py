@@ -1,0 +1,298 @@
+"""A module's variables and functions: their names, and who refers to whom."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from globargs.model import manifest, tables
+from globargs.model.image import read
+from globargs.spirv.analysis.constants import Evaluator
+from globargs.spirv.analysis.types import Unsupported
+from globargs.spirv.binary import op
+from globargs.spirv.binary.enums import Decoration, Space
+from globargs.spirv.binary.index import Index, Mention, malformed
+from globargs.support.errors import Error
+from globargs.support.names import show
+
+_MAX_TABLE_BYTES = 1 << 24
+_COMPOUND = (*op.COMPOSITES, op.SpecConstantOp, op.ConstantFunctionPointerINTEL)
+
+
+class Variable(NamedTuple):
+    at: int
+    space: int
+    type: int
+    """Of what it holds."""
+    initializer: int
+    """0 if it has none."""
+
+
+class Body(NamedTuple):
+    """A function that the module defines."""
+
+    id: int
+    at: int
+    label: int
+    """Where its first block starts, just after its parameters."""
+    end: int
+    parameters: range
+    """Which of the module's OpFunctionParameter instructions are its own."""
+
+
+class Symbols:
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self.evaluator = Evaluator(index)
+        self.types = self.evaluator.types
+        self.variables: dict[int, Variable] = {}
+        """Those in global or constant space, in order, without built-ins and tables."""
+        self.tables: dict[int, Variable] = {}
+        for at in index.declarations(*op.VARIABLES):
+            self._add_variable(at)
+
+    def _add_variable(self, at: int) -> None:
+        index = self.index
+        type_id, result, space, *rest = index.words[at + 1 : index.end(at)]
+        name = index.symbol(result)
+        # For OpenCL C, clang leaves lists such as `llvm.used` in private space.
+        is_ours = space in (Space.GLOBAL, Space.CONSTANT)
+        if not is_ours and not name.startswith("llvm."):
+            return
+        if result in index.decorated(Decoration.BUILT_IN) or name.startswith("__spirv_BuiltIn"):
+            return
+        if is_ours and self.types.pointers.get(type_id, (None,))[0] != space:
+            raise malformed("a variable's type is not a pointer to its storage class", at)
+        held = self.types.pointee(type_id)
+        if index.opcode(at) == op.UntypedVariableKHR and rest:
+            held = rest.pop(0)
+        variable = Variable(at, space, held, rest[0] if rest else 0)
+        (self.tables if tables.is_table(name) else self.variables)[result] = variable
+
+    @cached_property
+    def table_contents(self) -> dict[str, bytes]:
+        contents = {}
+        for result, table in self.tables.items():
+            name = self.index.symbol(result)
+            try:
+                size = self.types.layout(table.type).size
+                if size > _MAX_TABLE_BYTES or name in contents:
+                    raise Unsupported("no table")
+                contents[name] = read(self.evaluator.image(table.initializer, {}), 0, size)
+            except Unsupported:
+                raise Error(
+                    f"{show(name)} has the name of a table, but is not one array of bytes",
+                    "rename it if it is your own variable, or else link first and then lower",
+                ) from None
+        return contents
+
+    @cached_property
+    def names(self) -> dict[int, str]:
+        """Of the variables."""
+        wanted = {result: self.index.symbol(result) for result in self.variables}
+        return self._unique(wanted, manifest.taken_names(self.table_contents))
+
+    @cached_property
+    def function_names(self) -> dict[int, str]:
+        index = self.index
+        wanted = {index.words[at + 2]: "" for at in index.find(op.Function)}
+        for result in wanted:
+            entries = self.entry_points.get(result)
+            wanted[result] = index.symbol(result) or (
+                index.string(entries[0], 3) if entries else ""
+            )
+        return self._unique(wanted, set())
+
+    def _unique(self, wanted: dict[int, str], taken: set[str]) -> dict[int, str]:
+        """Linkage names are kept as they are, and the others give way to them."""
+        linked = self.index.decorated(Decoration.LINKAGE)
+        owners: dict[str, int] = {}
+        for result in sorted(wanted, key=lambda result: result not in linked):
+            if wanted[result] and (result in linked or wanted[result] not in taken):
+                owners.setdefault(wanted[result], result)
+        taken = taken | owners.keys()
+        counters: defaultdict[str, int] = defaultdict(int)
+        names = {}
+        for result, stem in wanted.items():
+            name = stem
+            while owners.get(name) != result and (not name or name in taken):
+                name = f"{stem}.{counters[stem] + 1}" if stem else f"__unnamed_{counters[stem]}"
+                counters[stem] += 1
+            taken.add(name)
+            names[result] = name
+        return names
+
+    @cached_property
+    def entry_points(self) -> dict[int, list[int]]:
+        """By function, its OpEntryPoint instructions."""
+        found: dict[int, list[int]] = {}
+        for at in self.index.find(op.EntryPoint):
+            found.setdefault(self.index.words[at + 2], []).append(at)
+        return found
+
+    @cached_property
+    def bodies(self) -> dict[int, Body]:
+        index = self.index
+        starts, ends, labels = (
+            index.find(op.Function),
+            index.find(op.FunctionEnd),
+            index.find(op.Label),
+        )
+        if len(starts) != len(ends):
+            raise malformed("it is cut short, or a function has no end")
+        parameters = index.find(op.FunctionParameter)
+        bodies = {}
+        previous = 0
+        for at, end in zip(starts, ends, strict=True):
+            result = index.words[at + 2]
+            if not previous < at < end or result in bodies or result >= index.bound:
+                raise malformed("a function is nested, or has a bad id,", at)
+            previous = end
+            first = bisect_left(labels, at)
+            if first < len(labels) and labels[first] < end:
+                own = range(bisect_left(parameters, at), bisect_left(parameters, labels[first]))
+                bodies[result] = Body(result, at, labels[first], end + 1, own)
+        if not self.entry_points.keys() <= bodies.keys():
+            raise malformed("it is cut short, or an entry point has no body")
+        return bodies
+
+    def parameters(self, body: Body) -> Sequence[int]:
+        found = self.index.by_opcode.get(op.FunctionParameter, [])
+        return found[body.parameters.start : body.parameters.stop]
+
+    def body_at(self, position: int) -> Body:
+        starts, bodies = self._body_starts
+        found = bisect_right(starts, position) - 1
+        if found < 0 or position >= bodies[found].end:
+            raise malformed("an instruction is outside any function", self.index.holder(position))
+        return bodies[found]
+
+    @cached_property
+    def _body_starts(self) -> tuple[list[int], list[Body]]:
+        return [body.at for body in self.bodies.values()], list(self.bodies.values())
+
+    def within(self, body: Body, positions: Sequence[int]) -> Sequence[int]:
+        return positions[bisect_left(positions, body.at) : bisect_left(positions, body.end)]
+
+    @cached_property
+    def calls(self) -> dict[int, Sequence[int]]:
+        """By function, its call instructions."""
+        found = self.index.find(op.FunctionCall)
+        return {result: self.within(body, found) for result, body in self.bodies.items()}
+
+    @cached_property
+    def callees(self) -> dict[int, set[int]]:
+        """By function, the functions with a body that it calls."""
+        words, defined = self.index.words, set(self.bodies)
+        called = {function: {words[at + 3] for at in ats} for function, ats in self.calls.items()}
+        declared = {words[at + 2] for at in self.index.find(op.Function)}
+        if not all(map(declared.issuperset, called.values())):
+            raise malformed("it is cut short, or calls what is not a function")
+        return {function: targets & defined for function, targets in called.items()}
+
+    def inputs(self, at: int) -> Iterable[int]:
+        """The ids that a declaration is made from. For an unknown one, any word may be an id."""
+        index = self.index
+        if index.opcode(at) in op.COMPOSITES:
+            return index.tail(at, 3)
+        offsets = index.id_offsets(at)
+        if offsets is None:
+            return set(index.words[at + 1 : index.end(at)])
+        return {index.words[at + offset] for offset in offsets}
+
+    @cached_property
+    def expressions(self) -> dict[int, set[int]]:
+        """Each constant that is or holds an address, with the others and the symbols it names."""
+        index, words = self.index, self.index.words
+        positions = {words[at + 2]: at for at in index.declarations(*_COMPOUND)}
+        seeds = {*self.variables, *self.tables, *(words[at + 2] for at in index.find(op.Function))}
+        pending = list(seeds)
+        for at in index.declarations(op.SpecConstantOp):
+            if words[at + 1] in self.types.pointers:
+                pending.append(words[at + 2])
+            positions.update(self._borrowed(at, seeds))
+        users = defaultdict(list)
+        relevant = seeds | positions.keys()
+        inputs = {
+            result: relevant.intersection(self.inputs(at)) for result, at in positions.items()
+        }
+        for result, parts in inputs.items():
+            for part in parts:
+                users[part].append(result)
+        found = set(pending)
+        while pending:
+            fresh = set(users[pending.pop()]) - found
+            found |= fresh
+            pending += fresh
+        return {result: inputs[result] & found for result in positions if result in found}
+
+    def _borrowed(self, at: int, symbols: set[int]) -> Iterator[tuple[int, int]]:
+        """LLVM's back end lets a constant refer to a cast that is inside some function."""
+        if self.index.id_offsets(at) is None:
+            return
+        for part in self.inputs(at):
+            if part not in self.index.declared and part not in symbols:
+                try:
+                    yield part, self.evaluator.definition(part)
+                except Unsupported:
+                    raise malformed(f"%{part} is used but not defined", at) from None
+
+    def named_by(self, ids: Iterable[int]) -> set[int]:
+        """`ids`, and the expressions, variables and functions that they are made from."""
+        found = set(ids)
+        pending = [result for result in found if result in self.expressions]
+        while pending:
+            fresh = self.expressions[pending.pop()] - found
+            found |= fresh
+            pending += fresh & self.expressions.keys()
+        return found
+
+    @cached_property
+    def data(self) -> dict[int, set[int]]:
+        """The expressions and the compound parts of initial values, with the others and the
+        variables that each is made from."""
+        index, found = self.index, {}
+        variables = (*self.variables.values(), *self.tables.values())
+        pending = [*self.expressions, *(variable.initializer for variable in variables)]
+        compound = {index.words[at + 2]: at for at in index.declarations(*_COMPOUND)}
+        for at in index.declarations(op.ConstantNull, op.Undef):
+            if self.types.members(index.definition(index.words[at + 1])):
+                compound[index.words[at + 2]] = at
+        relevant = {*compound, *self.variables, *self.tables}
+        while pending:
+            result = pending.pop()
+            if result in compound and result not in found:
+                found[result] = relevant.intersection(self.inputs(compound[result]))
+                pending += found[result] & compound.keys()
+        return found
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        """Where functions name a variable, an expression or part of an initial value."""
+        index = self.index
+        watched = {*self.variables, *self.tables, *self.expressions, *self.data}
+        return index.mentions(watched, index.code_start, len(index.words))
+
+    @cached_property
+    def uses(self) -> dict[int, list[Mention]]:
+        """By function, where it names a variable or an expression, debug information aside."""
+        index, words = self.index, self.index.words
+        addresses = {*self.variables, *self.tables, *self.expressions}
+        found: dict[int, list[Mention]] = {}
+        end = 0
+        for mention in self.mentions:
+            at, position, _ = mention
+            if words[position] not in addresses or (index.debug_sets and index.is_debug(at)):
+                continue
+            if at >= end:
+                body = self.body_at(at)
+                end, uses = body.end, found.setdefault(body.id, [])
+            uses.append(mention)
+        return found
+
+    @cached_property
+    def used(self) -> set[int]:
+        """The variables and expressions that any function names."""
+        words = self.index.words
+        return {words[position] for uses in self.uses.values() for _, position, _ in uses}

@@ -1,0 +1,1 @@
+"""Turning globals into parameters, as the planner's plan says."""

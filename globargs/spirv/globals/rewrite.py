@@ -1,0 +1,157 @@
+"""Carrying out a plan."""
+
+from collections import defaultdict
+
+from globargs.model.facts import Plan
+from globargs.spirv.analysis import literals
+from globargs.spirv.analysis.scan import Scanner
+from globargs.spirv.binary import op
+from globargs.spirv.binary.editor import Code, Editor
+from globargs.spirv.binary.enums import Space
+from globargs.spirv.globals import snapshots
+from globargs.spirv.globals.expand import Context, Frame
+from globargs.spirv.globals.narrow import Narrower, Use
+from globargs.spirv.globals.signatures import Signatures
+from globargs.spirv.globals.sweep import mend_remarks, sweep
+
+LISTS_EVERY_VARIABLE = 0x10400
+"""From this version, an entry point's interface has every variable that it uses."""
+_RELAXED_PRINTF = "SPV_EXT_relaxed_printf_string_address_space"
+
+
+def rewrite(scanner: Scanner, plan: Plan) -> bytes:
+    return _Rewriter(scanner, plan).run()
+
+
+class _Rewriter:
+    def __init__(self, scanner: Scanner, plan: Plan) -> None:
+        self._scanner = scanner
+        self._plan = plan
+        self._symbols = symbols = scanner.symbols
+        self._index = symbols.index
+        self._editor = Editor(symbols.index)
+        names = symbols.names if plan.slots or plan.removed else {}
+        self._converted = {
+            result: (plan.slots[names[result]], symbols.index.words[at + 1], space)
+            for result, (at, space, _, _) in symbols.variables.items()
+            if names.get(result) in plan.slots
+        }
+        self._deleted = {
+            *self._converted,
+            *(variable for variable, name in names.items() if name in plan.removed),
+            *(table for table in symbols.tables if self._index.symbol(table) in plan.tables),
+        }
+        self._copied_operands: set[int] = set()
+        self._still_used: set[int] = set()
+        self._variables_used: defaultdict[int, set[int]] = defaultdict(set)
+        """By function, the variables that it names afterwards. llvm-spirv forgets to list some."""
+
+    def run(self) -> bytes:
+        symbols, editor, plan = self._symbols, self._editor, self._plan
+        if plan.slots or plan.removed:
+            self._copy_literals()
+        expanded = self._scanner.expandable if plan.slots or plan.removed else set()
+        context = Context(symbols, editor, plan.slots, self._converted, expanded, {})
+        self._rewrite_functions(context)
+        sweep(symbols, editor, self._deleted, self._still_used)
+        mend_remarks(editor, editor.forgotten)
+        self._update_interfaces()
+        self._write_tables()
+        return editor.finish()
+
+    def _copy_literals(self) -> None:
+        symbols, index, editor = self._symbols, self._index, self._editor
+        found = self._scanner.literals
+
+        def moves(variable: int) -> bool:
+            return variable in self._deleted or symbols.variables[variable].space == Space.GLOBAL
+
+        copies: dict[bytes, int] = {}
+        for at, position, variable, text in found.operands:
+            if moves(variable):
+                if text not in copies:
+                    copies[text] = editor.constant_variable(8, text)
+                code, zero = Code(editor), editor.integer(32, 0)
+                pointer = editor.pointer_type(Space.CONSTANT, editor.integer_type(8))
+                editor.words[position] = code.value(
+                    op.InBoundsPtrAccessChain, pointer, copies[text], zero, zero
+                )
+                editor.insert(at, code.words)
+                self._copied_operands.add(position)
+                self._variables_used[symbols.body_at(at).id].add(copies[text])
+        for at, variable in found.steps.items():
+            if moves(variable):
+                editor.remove(at)
+                editor.forgotten.add(index.words[at + 2])
+        formats = {at + literals.FORMAT_OFFSET for at in literals.calls(index)}
+        if formats <= {literal.position for literal in found.operands}:
+            for at in index.find(op.Extension):
+                if index.string(at, 1) == _RELAXED_PRINTF:
+                    editor.remove(at)
+
+    def _rewrite_functions(self, context: Context) -> None:
+        symbols, plan = self._symbols, self._plan
+        names = symbols.function_names if plan.signatures else {}
+        changes = {f: plan.signatures[name] for f, name in names.items() if name in plan.signatures}
+        signatures = Signatures(context, changes)
+        narrower = Narrower(context)
+        for result, body in symbols.bodies.items():
+            frame = signatures.change(body)
+            if result in symbols.uses:
+                narrower.narrow(body, self._substitute(context, frame, result))
+            if result in changes and result in symbols.entry_points:
+                snapshot = plan.snapshots.get(names[result])
+                launch = signatures.launch_code(body, frame, snapshot is not None)
+                if snapshot:
+                    snapshots.record(launch, snapshot, 8 * symbols.types.pointer_size)
+                if launch.rest:
+                    self._editor.add_function([*launch.code.words, *launch.rest])
+            if frame.words:
+                frame.place()
+
+    def _substitute(self, context: Context, frame: Frame, function: int) -> list[Use]:
+        """Gives a function its own values for what it names, and says which point into globals."""
+        words, editor = self._index.words, self._editor
+        replaced, staying = [], frame.constants
+        for at, position, certain in self._symbols.uses[function]:
+            if at in editor.removed or position in self._copied_operands:
+                continue
+            named = words[position]
+            if not (certain and (named in context.converted or named in context.expanded)):
+                staying.add(named)
+            elif words[at] & 0xFFFF in op.VARIABLES:
+                # An initialiser has to be a constant, and this one no longer is.
+                frame.do(op.Store, words[at + 2], frame.local(named))
+                editor.resize(at, 1, [])
+            else:
+                local = editor.words[position] = frame.local(named)
+                if local in context.global_pointers:
+                    replaced.append((at, position))
+        if staying:
+            self._still_used |= staying
+            self._variables_used[function] |= staying & self._symbols.variables.keys()
+        return replaced
+
+    def _update_interfaces(self) -> None:
+        index = self._index
+        wanted = self._variables_used if index.version >= LISTS_EVERY_VARIABLE else {}
+        for function, entries in self._symbols.entry_points.items():
+            reached = self._reached(function) & wanted.keys() if wanted else ()
+            added = sorted(set[int]().union(*(wanted[callee] for callee in reached)))
+            for at in entries:
+                listed = index.words[index.after_string(at, 3) : index.end(at)]
+                if added or not self._deleted.isdisjoint(listed):
+                    left = [variable for variable in listed if variable not in self._deleted]
+                    self._editor.resize(at, len(listed), list(dict.fromkeys(left + added)))
+
+    def _reached(self, function: int) -> set[int]:
+        found, fresh = {function}, {function}
+        while fresh:
+            fresh = set[int]().union(*map(self._symbols.callees.__getitem__, fresh)) - found
+            found |= fresh
+        return found
+
+    def _write_tables(self) -> None:
+        for name, content in self._plan.tables.items():
+            if content is not None and content != b"":
+                self._editor.export(self._editor.constant_variable(8, content), name)

@@ -1,0 +1,92 @@
+"""Deleting variables, with the constants that only they need and whatever describes them."""
+
+from array import array
+from collections.abc import Set
+
+from globargs.spirv.analysis.symbols import Symbols
+from globargs.spirv.binary import op
+from globargs.spirv.binary.editor import Editor, instruction
+from globargs.support.errors import Error
+from globargs.support.names import show
+
+# Finding out whether a number is used means reading all the code, which a few do not repay.
+_FEWEST_NUMBERS_SWEPT = 4096
+_DEBUG_INFO_NONE = 0
+_NEED_NO_CONSTANT = {*op.PREAMBLE, *op.CONTINUATIONS, op.Constant, op.Line} - {
+    op.DecorateId,
+    op.ExecutionModeId,
+}
+
+
+def sweep(symbols: Symbols, editor: Editor, variables: Set[int], used: Set[int]) -> None:
+    """`used` has the variables and address expressions, and their parts, that code still names."""
+    index, words, data = symbols.index, symbols.index.words, symbols.data
+    addresses = {*symbols.variables, *symbols.tables, *symbols.expressions}
+    live = {words[position] for _, position, _ in symbols.mentions} - addresses | used
+    doubtful = {index.declared.get(result) for result in (*data, *variables)}
+    for at in index.declarations(*index.by_opcode.keys() - _NEED_NO_CONSTANT):
+        describes_deleted = index.opcode(at) == op.DecorateId and words[at + 1] in variables
+        if at not in doubtful and not describes_deleted:
+            named = set(symbols.inputs(at))
+            live |= named - addresses if index.is_remark(at) else named
+    pending = list(live & data.keys())
+    while pending:
+        fresh = data[pending.pop()] - live
+        live |= fresh
+        pending += fresh & data.keys()
+
+    for variable in sorted(live & variables):
+        raise Error(
+            f"{show(index.symbol(variable))} has to be deleted, but the module still refers to it",
+            "rename it if it has a table's name, or else report this with the module",
+        )
+    dead = {*variables, *data} - live
+    for result in dead:
+        for piece in index.pieces(index.declared[result]):
+            editor.remove(piece)
+    editor.forgotten |= dead
+    _sweep_numbers(symbols, editor, dead, live)
+
+
+def _sweep_numbers(symbols: Symbols, editor: Editor, dead: Set[int], live: Set[int]) -> None:
+    index, words = symbols.index, symbols.index.words
+    constants = index.declarations(op.Constant)
+    if len(constants) < _FEWEST_NUMBERS_SWEPT:
+        return
+    unused: set[int] = set()
+    for result in dead:
+        unused.update(symbols.inputs(index.declared[result]))
+    for result in symbols.data.keys() - dead:
+        unused.difference_update(symbols.inputs(index.declared[result]))
+    unused.difference_update(live, memoryview(words)[index.code_start :])
+    doomed = array("I", (at for at in constants if words[at + 2] in unused))
+    editor.remove_many(doomed)
+    described = {words[at + 1] for at in index.find(op.Name, *op.DECORATIONS)}
+    described.update(*(index.tail(at, 2) for at in index.find(op.GroupDecorate)))
+    editor.forgotten |= {
+        r for r in described & unused if index.opcode(index.definition(r)) == op.Constant
+    }
+
+
+def mend_remarks(editor: Editor, gone: Set[int]) -> None:
+    """Makes debug information and other non-semantic instructions stop naming deleted ids."""
+    index, words = editor.index, editor.index.words
+    gone = set(gone)
+    for at in index.find(*op.EXTENDED) if gone else ():
+        if not index.is_remark(at):
+            continue
+        positions = [
+            at + offset for offset in index.id_offsets(at) or () if words[at + offset] in gone
+        ]
+        if not positions:
+            continue
+        if at < index.code_start and index.is_debug(at):
+            nothing = editor.new_id()
+            operands = (words[at + 1], nothing, words[at + 3], _DEBUG_INFO_NONE)
+            editor.insert(at, instruction(op.ExtInst, *operands))
+            for position in positions:
+                editor.words[position] = nothing
+        else:
+            editor.remove(at)
+            editor.forgotten.add(words[at + 2])
+            gone.add(words[at + 2])

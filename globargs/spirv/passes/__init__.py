@@ -1,0 +1,1 @@
+"""The repairs. pipeline/order.py says which run, and in what order."""

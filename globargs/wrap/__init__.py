@@ -1,0 +1,1 @@
+"""`globargs wrap`: running a HIP compiler with the pipeline inside its device step."""

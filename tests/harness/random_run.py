@@ -1,0 +1,52 @@
+"""Checks seeded random programs, lowered with --all, against the same source run on the host."""
+
+import argparse
+import random
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.harness import cells, generate, matrix, table
+from tests.harness.cells import Cell, Column
+
+# Each route's modes that convert everything. Plain --all gets half of the programs.
+_MODES = {
+    "llvm": ("all", "all", "all", "pack", "opt", "further"),
+    "spirv": ("all", "all", "pack", "runtime"),
+}
+
+
+def choose(seed, route, driver):
+    """The program for a seed and a route, and its cell. Both depend on nothing else."""
+    chooser = random.Random(f"cell {seed}")
+    build, mode = chooser.choice(cells.BUILDS), chooser.choice(_MODES[route])
+    program = generate.program(seed, cycles=route == "llvm" and mode != "further")
+    return program, Cell(program.name, build, Column(route, mode), driver)
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="ci/random-programs", description=__doc__)
+    parser.add_argument("--count", type=int, default=30, help="programs for each route")
+    parser.add_argument("--seed", type=int, default=0, help="of the first program")
+    parser.add_argument("--routes", nargs="+", choices=_MODES, default=list(_MODES))
+    parser.add_argument("--driver", choices=cells.DRIVERS, default="llvmpipe")
+    parser.add_argument("--show", action="store_true", help="print the first program, and stop")
+    parser.add_argument("-j", "--processes", type=int, default=matrix.PROCESSES)
+    options = parser.parse_args()
+    if options.show:
+        print(choose(options.seed, options.routes[0], options.driver)[0].source)
+        return 0
+
+    selection = {}
+    for seed in range(options.seed, options.seed + options.count):
+        for route in options.routes:
+            program, cell = choose(seed, route, options.driver)
+            selection.setdefault(program, []).append(cell)
+    with tempfile.TemporaryDirectory(prefix="globargs-random-") as scratch:
+        prepared = matrix.prepare_all(selection, Path(scratch), options.processes)
+        outcomes = matrix.run_all(prepared, Path(scratch), options.processes)
+    return table.print_verdict(outcomes)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
