@@ -2,12 +2,13 @@
 
 import pytest
 
-from tests.support import drivers
+from tests.support import drivers, passes
 
 DEFAULT_DRIVERS = ("pocl", "llvmpipe")
 
 
 def pytest_configure(config):
+    passes.validate_from_now_on()
     config.addinivalue_line(
         "markers",
         "drivers(*names): run on these drivers; without names, or for a test that only uses"

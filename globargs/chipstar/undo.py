@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from globargs.chipstar import protocol, syntax
 from globargs.chipstar.recover import Recovered
-from globargs.model import tables
+from globargs.model import reasons, tables
 from globargs.model.facts import Facts, Global, Image, Reason, Relocation
 from globargs.model.manifest import Manifest
 from globargs.model.module import Module
 from globargs.plan import policy
 from globargs.plan.planner import Options
 
-_HEAP_IN_USE = Reason("it is the heap of device malloc", "allocate that memory on the host")
+_HEAP_IN_USE = Reason("it is the heap of device malloc", reasons.ALLOCATE_ON_HOST)
 _HOLDER_TAKEN = "it is address-taken: code does more with its holder than load it"
 
 

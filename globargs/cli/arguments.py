@@ -20,6 +20,11 @@ def _add_planning(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("input", metavar="IN", help="LLVM IR, SPIR-V or an offload bundle; - is standard input")
     add("--all", action="store_true", help="convert cross-referenced and address-taken globals too")
+    add(
+        "--target",
+        choices=("rusticl",),
+        help="convert every global, make every repair that this driver needs, and check the result",
+    )
     add("--keep", action="append", default=[], metavar="NAME", help="leave this global as it is")
     add("--pack", action="store_true", help="put every global behind one base pointer")
     add(

@@ -2,16 +2,19 @@
 
 import shutil
 from collections.abc import Iterator
+from types import SimpleNamespace
 
 from globargs._version import VERSION
+from globargs.cli.console import Console
 from globargs.llvm import toolchain
 from globargs.pipeline import report
 from globargs.runtime import doctor, layer
 
 
-def examine() -> str:
+def main(options: SimpleNamespace, console: Console) -> int:
     tools = report.table(("Tool", "Found", "Needed for"), _tools())
-    return "\n\n".join([f"globargs {VERSION}", doctor.devices(), tools, layer.status()])
+    console.print("\n\n".join([f"globargs {VERSION}", doctor.devices(), tools, layer.status()]))
+    return 0
 
 
 def _tools() -> Iterator[tuple[str, str, str]]:
@@ -25,7 +28,7 @@ def _tools() -> Iterator[tuple[str, str, str]]:
             "LLVM IR without llvm-as",
         ),
         ("llvm-spirv", toolchain.versions("llvm-spirv"), "llvm-spirv-N", "-o x.spv from LLVM IR"),
-        ("clang", toolchain.versions("clang"), "clang-N", "OpenCL C source under `globargs run`"),
+        ("clang", toolchain.versions("clang"), "clang-N", "LLVM IR without llvm-as or llvm-spirv"),
     ):
         found = f"LLVM {', '.join(map(str, versions))}" if versions else f"no: install {package}"
         yield name, found, purpose

@@ -154,11 +154,7 @@ def _has_lost_address(value: Value) -> bool:
 
 
 def _can_hold_address(value_type: Type) -> bool:
-    while value_type.kind == "array" or (value_type.kind == "struct" and value_type.members):
-        if value_type.spaces:
-            return True
-        value_type = value_type.members[0]
-    return value_type.kind == "pointer" or (value_type.kind, value_type.size) == ("integer", 8)
+    return bool(value_type.spaces) or value_type.has_word
 
 
 def hide(module: LlvmModule, names: Set[str]) -> LlvmModule:

@@ -3,8 +3,9 @@
 import re
 from typing import Literal
 
-from globargs.llvm.lexer import Cursor, Nested, Unsupported, run, split_list
+from globargs.llvm.lexer import Cursor, Unsupported, run, split_list
 from globargs.llvm.types import Type, Types
+from globargs.support.nesting import Nested
 
 CASTS = frozenset(
     {"addrspacecast", "bitcast", "inttoptr", "ptrtoint", "ptrtoaddr", "trunc", "zext", "sext"}

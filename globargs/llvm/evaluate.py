@@ -6,10 +6,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from globargs.llvm.constants import Value
-from globargs.llvm.lexer import Nested, Unsupported, run, unescape
+from globargs.llvm.lexer import Unsupported, run, unescape
 from globargs.llvm.types import Type
 from globargs.model.facts import Image
 from globargs.model.image import ImageBuilder
+from globargs.support.nesting import Nested
 
 _ZEROS = frozenset({"null", "undef", "poison", "zeroinitializer", "false"})
 _SAME_BITS = ("addrspacecast", "bitcast", "inttoptr", "ptrtoint", "ptrtoaddr", "trunc", "zext")

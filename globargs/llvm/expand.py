@@ -11,9 +11,10 @@ from globargs.llvm import constants, operands
 from globargs.llvm.builder import Builder, Dialect
 from globargs.llvm.constants import BINARY, CASTS, Value
 from globargs.llvm.index import Index
-from globargs.llvm.lexer import Nested, Unsupported, run
+from globargs.llvm.lexer import Unsupported, run
 from globargs.llvm.types import GENERIC, GLOBAL
 from globargs.model.facts import Slot
+from globargs.support.nesting import Nested
 
 _BRACKETS = {"[": ("[", "]"), "{": ("{ ", " }"), "<": ("<", ">"), "<{": ("<{ ", " }>")}
 # How nearly every use looks in HIP: one cast of a symbol, with no bracket left open before it.

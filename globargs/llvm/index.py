@@ -12,6 +12,7 @@ from globargs.llvm.lexer import NAME, SYMBOL, Cursor, Unsupported
 from globargs.llvm.types import Types
 from globargs.support import names
 from globargs.support.errors import Error
+from globargs.support.nesting import Nested
 
 _TYPE = re.compile(rf"\n(%{NAME}) = type (.*)")
 _VARIABLE = re.compile(
@@ -129,7 +130,7 @@ class Index:
         }
         final: dict[str, set[str]] = {}
 
-        def follow(symbol: str) -> lexer.Nested[None]:
+        def follow(symbol: str) -> Nested[None]:
             final[symbol] = direct[symbol] - direct.keys()
             for other in direct[symbol] & direct.keys():
                 if other not in final:

@@ -6,10 +6,11 @@ All text has been through LLVM's printer first, so spacing is fixed, an instruct
 
 import codecs
 import re
-from collections.abc import Generator
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from globargs.model import tables
+from globargs.support import nesting
+from globargs.support.nesting import Nested
 
 NAME = r'(?:[-\w$.]+|"[^"]*")'
 SYMBOL = re.compile(rf'"[^"]*"|(@{NAME})(\(?)')
@@ -26,8 +27,6 @@ _FLAT_LIST = re.compile(r'[^][(){}<>"]*(?:\(\w+\)[^][(){}<>"]*)*(?=\)|$)')
 _BARE_NAME = re.compile(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*")
 
 _T = TypeVar("_T")
-Nested = Generator[Any, Any, _T]
-"""A recursive function that yields its recursive calls, for `run` to make."""
 
 
 class Unsupported(Exception):
@@ -35,19 +34,10 @@ class Unsupported(Exception):
 
 
 def run(call: Nested[_T]) -> _T:
-    """Evaluates a recursive function on a stack of our own, since constants can nest deeply."""
-    stack = [call]
-    result: Any = None
-    while stack:
-        try:
-            stack.append(stack[-1].send(result))
-            result = None
-        except StopIteration as done:
-            stack.pop()
-            result = done.value
-        if len(stack) > MAX_DEPTH:
-            raise Unsupported(f"a type or constant nested over {MAX_DEPTH:,} deep")
-    return result  # type: ignore[no-any-return]
+    try:
+        return nesting.run(call, MAX_DEPTH)
+    except nesting.TooDeep:
+        raise Unsupported(f"a type or constant nested over {MAX_DEPTH:,} deep") from None
 
 
 class Cursor:

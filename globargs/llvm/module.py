@@ -1,4 +1,4 @@
-"""LLVM bitcode and IR. The module is rewritten as text, with LLVM itself to read and write it."""
+"""An LLVM module as the pipeline handles it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from globargs.model import reasons, synthetic
 from globargs.model.facts import Facts, Plan
 from globargs.model.module import Format, Module
 from globargs.support import tools
-from globargs.support.errors import Error
+from globargs.support.errors import Bug, Error
 
 _DEBUG_VERSION = re.compile(r'(!"Debug Info Version", i32 )\d+')
 _CONSTRUCTORS = re.compile(r"\n@llvm\.global_[cd]tors = [^[]*\[[1-9]")
@@ -27,15 +27,14 @@ def refusing() -> Iterator[None]:
         yield
     except Unsupported as unsupported:
         raise Error(f"has {unsupported}, which globargs cannot rewrite", _REPORT) from None
-    except (LookupError, ValueError) as error:
-        # Text is not checked again after LLVM has printed it, so new syntax can show up like this.
-        raise Error("has syntax that globargs does not know", _REPORT) from error
     except tools.ToolFailure as failure:
-        raise Error(f"is not valid LLVM IR once lowered ({failure})", _REPORT) from None
+        raise Bug.saying(f"LLVM rejects the lowered module: {failure}") from None
 
 
 class LlvmModule:
-    """Implements `formats.Module`."""
+    """Implements `model.module.Module`."""
+
+    is_spirv = False
 
     def __init__(
         self, text: str, tools: Toolchain, producer: int | None, *, is_printed: bool = True
@@ -70,9 +69,16 @@ class LlvmModule:
     def _printf_calls(self) -> printf.Calls:
         return printf.Calls(self.index, self._variables.globals, self.toolchain.version)
 
+    @property
+    def is_opencl_c(self) -> bool:
+        return "!opencl.spir.version" in self.text or "!kernel_arg_" in self.text
+
     def scan(self, *, trace_addresses: bool) -> Facts:
         with refusing():
             return scan.scan(self.index, self._variables, self._printf_calls, trace_addresses)
+
+    def tables(self) -> list[str]:
+        return list(self._variables.tables)
 
     def rewrite(self, plan: Plan) -> "LlvmModule":
         with refusing():

@@ -5,7 +5,7 @@ Newer LLVMs write what older ones reject, so the producer's own version is prefe
 
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.util import find_spec
 from typing import NamedTuple
@@ -87,7 +87,7 @@ def missing(version: int) -> Error:
     )
 
 
-def translate(bitcode: bytes, version: int) -> bytes:
+def translate(bitcode: bytes, version: int, flags: Sequence[str] = ()) -> bytes:
     """Bitcode to SPIR-V. LLVM's own back end is no fallback: it has miscompiled globals."""
     candidates = (find("llvm-spirv", newer) for newer in range(version, _NEWEST_SOUGHT))
     translator = next(filter(None, candidates), None)
@@ -96,12 +96,16 @@ def translate(bitcode: bytes, version: int) -> bytes:
             f"needs llvm-spirv {version} to become SPIR-V, and it is not on PATH",
             f"install the llvm-spirv-{version} package, or write a .bc",
         )
-    # Allowing every extension makes it use some that drivers lack, so add only those it asks for.
+    return run_translator([translator, *flags], bitcode)
+
+
+def run_translator(command: Sequence[str], bitcode: bytes) -> bytes:
+    """With every extension it would use some that drivers lack, so it gets those it asks for."""
     extensions: list[str] = []
     while True:
         flags = ["--spirv-ext=" + ",".join(extensions)] if extensions else []
         try:
-            return tools.run((translator, *flags, *_STREAMS), bitcode)[0]
+            return tools.run((*command, *flags, *_STREAMS), bitcode)[0]
         except tools.ToolFailure as failure:
             asked = re.search(r"SPV_[A-Z]+_\w+", failure.output)
             if not asked or f"+{asked[0]}" in extensions:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Literal
 
-from globargs.llvm.lexer import Cursor, Nested, Unsupported, run
+from globargs.llvm.lexer import Cursor, Unsupported, run
 from globargs.model.facts import align_up
+from globargs.support.nesting import Nested
 
 PRIVATE, GLOBAL, CONSTANT, LOCAL, GENERIC = range(5)
 
@@ -20,7 +21,7 @@ _INTEGER = re.compile(r"i\d{1,7}")
 
 
 class Type:
-    __slots__ = ("align", "count", "kind", "members", "offsets", "size", "spaces")
+    __slots__ = ("align", "count", "has_word", "kind", "members", "offsets", "size", "spaces")
 
     def __init__(
         self,
@@ -41,6 +42,8 @@ class Type:
         self.spaces: frozenset[int] = frozenset([count] if kind == "pointer" else [])
         """The address spaces of the pointers that it is or holds."""
         self.spaces = self.spaces.union(*(member.spaces for member in members))
+        self.has_word: bool = (kind, size) == ("integer", 8) or any(m.has_word for m in members)
+        """Whether it is or holds a 64-bit integer."""
 
     def member(self, index: int) -> tuple[int, "Type"]:
         """The offset and type of a field or element."""

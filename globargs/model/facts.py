@@ -108,8 +108,6 @@ class Facts(NamedTuple):
     straight into a local variable of pointer type. So an address may outlive a launch."""
     stores_constant_pointers: bool = False
     """The same, for constant-space pointers alone."""
-    indirect_caller: str | None = None
-    """A function that calls through a function pointer. Only SPIR-V's scanner reports it."""
 
 
 class Write(NamedTuple):

@@ -1,6 +1,6 @@
 """The interface that each format implements."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from globargs.model.facts import Facts, Plan
@@ -14,8 +14,16 @@ Format = Literal["bc", "ll", "spv", "spvasm", "bundle"]
 class Module(Protocol):
     """An immutable module. Bad input raises `Error` from any method, and nothing else."""
 
+    is_spirv: bool
+
+    @property
+    def is_opencl_c(self) -> bool: ...
+
     def scan(self, *, trace_addresses: bool) -> Facts:
         """Finding which globals are address-taken is slow, so it is done only on request."""
+
+    def tables(self) -> Collection[str]:
+        """The names of the tables that it carries."""
 
     def rewrite(self, plan: Plan) -> "Module": ...
 

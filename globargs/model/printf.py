@@ -1,7 +1,7 @@
 """Which operands of `printf` are string literals. Drivers want those in constant space."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from globargs.model import image
 from globargs.model.facts import Global
@@ -18,14 +18,20 @@ def literals(operands: Sequence[Operand]) -> dict[int, bytes]:
     if format_text is None:
         return {}
     found = {0: format_text}
-    position = 0
-    for flags, conversion in _CONVERSION.findall(format_text):
-        if conversion == b"%":
-            continue
-        position += 1 + flags.count(b"*")
-        if conversion == b"s" and position < len(operands) and (text := _text(operands[position])):
+    for conversion, position in conversions(format_text):
+        is_string = conversion[2] == b"s" and position < len(operands)
+        if is_string and (text := _text(operands[position])):
             found[position] = text
     return found
+
+
+def conversions(format_text: bytes) -> Iterator[tuple[re.Match[bytes], int]]:
+    """Each one's flags in group 1 and letter in group 2, with the position of its operand."""
+    position = 0
+    for conversion in _CONVERSION.finditer(format_text):
+        if conversion[2] != b"%":
+            position += 1 + conversion[1].count(b"*")
+            yield conversion, position
 
 
 def _text(operand: Operand) -> bytes | None:

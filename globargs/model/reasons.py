@@ -4,6 +4,7 @@ from globargs.model.facts import Reason
 from globargs.support.names import show
 
 CALL_DIRECTLY = "replace function pointers and virtual calls with direct calls"
+ALLOCATE_ON_HOST = "allocate that memory on the host"
 _USE_ALL = "pass --all to convert it"
 _LINK_FIRST = "link the device code first (llvm-link or spirv-link), then lower the result"
 

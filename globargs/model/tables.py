@@ -9,6 +9,11 @@ MANIFEST_PREFIX = "__globargs_manifest_"
 SPILLED_PREFIX = "__chip_spilled_args_"
 NO_INDIRECT_ACCESS = "__chip_module_has_no_IGBAs"
 
+CONSTRUCTOR = "__globargs_construct"
+"""The kernel that runs a module's constructors."""
+ALIAS_PREFIX = "__globargs_same_"
+"""With a number, a dot and a name after it: a variable that stands for the one of that name."""
+
 MAX_ELEMENTS = 65532
 """The most that one SPIR-V composite constant can hold."""
 

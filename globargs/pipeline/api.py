@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
-from globargs.model.facts import Plan
-from globargs.model.module import Format, Module
-from globargs.pipeline import formats, lowering, report
+from globargs.model.module import Format
+from globargs.pipeline import flow, formats, report
+from globargs.pipeline.request import Abi, Product, Request
 from globargs.plan.planner import Options, Outcome
 from globargs.support import names
 from globargs.support.errors import Error
@@ -14,17 +14,17 @@ from globargs.support.errors import Error
 class Result:
     """What `lower` made."""
 
-    def __init__(self, module: bytes, outcomes: Sequence[Outcome], warnings: list[str]) -> None:
+    def __init__(self, module: bytes, products: Sequence[Product], warnings: list[str]) -> None:
         self.module = module
         """The lowered module. It is the input, byte for byte, if there was nothing to do."""
         self.warnings = warnings
         """One line for each global that stays, and for anything else worth knowing."""
-        self._outcomes = outcomes
+        self._products = products
 
     @property
     def report(self) -> dict[str, Any]:
         """What `globargs inspect --json` prints."""
-        return report.describe(self._outcomes)
+        return report.describe(self._products)
 
 
 def lower(
@@ -41,6 +41,7 @@ def lower(
     output_format: Literal["bc", "ll", "spv", "spvasm"] | None = None,
     validate: bool = False,
     llvm_version: int | None = None,
+    target: Literal["rusticl"] | None = None,
 ) -> Result:
     """Turns a module's globals into kernel arguments, or raises `globargs.Error`.
 
@@ -52,62 +53,79 @@ def lower(
         raise ValueError(f"output_format must be bc, ll, spv or spvasm, not {output_format!r}")
     if max_arg_bytes is not None and max_arg_bytes < 1:
         raise ValueError(f"max_arg_bytes must be positive, not {max_arg_bytes}")
+    if target not in (None, "rusticl"):
+        raise ValueError(f"target must be 'rusticl' or None, not {target!r}")
     wanted = frozenset([keep] if isinstance(keep, str) else keep)
     options = Options(convert_all, wanted, pack, max_arg_bytes, snap)
-    outcomes: list[Outcome] = []
-    warnings: list[str] = []
-
-    def lower_one(data: bytes, source: Format, target: Format) -> bytes:
-        _check_conversion(source, target, validate)
-        original = formats.read(data, source, llvm_version)
-        stripped = original.without_debug_info() if strip_debug else original
-        module, outcome = lowering.lower(stripped, options, abi)
-        outcomes.append(outcome)
-        if strict and outcome.kept:
-            _refuse_kept(outcome)
-        warnings.extend(report.warnings(outcome))
-        if module is not original or target != source:
-            data = _write(module, source, target, warnings)
-        if validate:
-            from globargs.spirv.binary import validate as validation
-
-            validation.validate(validation.assemble(data) if target == "spvasm" else data)
-        return data
-
+    request = make_request(options, target, abi, llvm_version)._replace(strip_debug=strip_debug)
     data = data.encode() if isinstance(data, str) else bytes(data)
-    source = formats.detect(data)
-    if source == "bundle":
+    result = run(data, request, output_format)
+    for product in result._products:
+        if product.obstacles:
+            from globargs.pipeline import check
+
+            check.refuse(product.obstacles)
+        if strict and product.outcome and product.outcome.kept:
+            _refuse_kept(product.outcome)
+        if validate:
+            _validate(product)
+    return result
+
+
+def make_request(
+    options: Options, target: str | None, abi: Abi | None, llvm_version: int | None
+) -> Request:
+    if target is None:
+        return Request(options, None, abi, llvm_version=llvm_version)
+    from globargs.pipeline.targets import RUSTICL
+
+    return Request(options._replace(convert_all=True), RUSTICL, abi, llvm_version=llvm_version)
+
+
+def run(data: bytes, request: Request, output: Format | None = None) -> Result:
+    """For a module or a bundle. Nothing is refused for its obstacles."""
+    products: list[Product] = []
+
+    def run_one(module: bytes) -> bytes:
+        source = formats.detect(module)
+        module, product = flow.run(module, source, _output_for(source, output, request), request)
+        products.append(product)
+        return module
+
+    warnings = []
+    if formats.detect(data) == "bundle":
         from globargs.pipeline import bundle
 
-        contents = formats.spirv_entries(data)
-        if output_format and len(contents) != 1:
+        contents = formats.device_entries(data)
+        if output and len(contents) != 1:
             raise Error(
-                f"is a bundle of {len(contents)} SPIR-V modules, so it cannot become one file",
+                f"is a bundle of {len(contents)} device modules, so it cannot become one file",
                 "leave the output a bundle",
             )
-        target: Format = output_format or "spv"
-        lowered = {index: lower_one(entry, "spv", target) for index, entry in contents.items()}
-        if output_format:
+        lowered = {index: run_one(entry) for index, entry in contents.items()}
+        if output:
             (data,) = lowered.values()
         elif lowered != contents:
             data = bundle.replace(data, lowered)
         elif not contents:
             warnings.append("the bundle has no SPIR-V entry, so nothing was lowered")
     else:
-        data = lower_one(data, source, output_format or source)
-    kept = {n for o in outcomes for name in o.kept for n in (name, names.demangle(name))}
+        data = run_one(data)
+    warnings += [line for product in products for line in report.warnings(product)]
+    kept = [name for each in products if each.outcome for name in each.outcome.kept]
     warnings += [
         f"--keep: no program-scope global is named {names.show(name)}"
-        for name in sorted(wanted - kept)
+        for name in sorted(request.options.keep - {*kept, *map(names.demangle, kept)})
     ]
-    return Result(data, outcomes, warnings)
+    return Result(data, products, warnings)
 
 
-def _check_conversion(source: Format, target: Format, validate: bool) -> None:
-    if target in formats.LLVM and source not in formats.LLVM:
+def _output_for(source: Format, asked: Format | None, request: Request) -> Format:
+    if asked in formats.LLVM and source not in formats.LLVM:
         raise Error("is SPIR-V, which globargs does not turn into LLVM IR", "name the output .spv")
-    if target in formats.LLVM and validate:
-        raise Error("--validate checks SPIR-V, and the output is LLVM IR", "name the output .spv")
+    if asked in formats.LLVM and request.target:
+        raise Error("--target repairs SPIR-V, and the output is LLVM IR", "name the output .spv")
+    return asked or ("spv" if request.target and source in formats.LLVM else source)
 
 
 def _refuse_kept(outcome: Outcome) -> None:
@@ -115,18 +133,9 @@ def _refuse_kept(outcome: Outcome) -> None:
     raise Error(f"--strict: {report.stays(name, reason, [n for n, _ in others])}", reason.remedy)
 
 
-def _write(module: Module, source: Format, target: Format, warnings: list[str]) -> bytes:
-    if source in formats.LLVM:
-        from globargs.llvm.module import export
+def _validate(product: Product) -> None:
+    from globargs.spirv.binary.validate import validate
 
-        data = export(module, "spv" if target == "spvasm" else target, warnings)
-        if target not in formats.LLVM:
-            # llvm-spirv leaves constants of its own out of the entry points' interfaces.
-            data = formats.read(data, "spv").rewrite(Plan.for_tables({})).to_bytes()
-    else:
-        data = module.to_bytes()
-    if target == "spvasm":
-        from globargs.spirv.binary.validate import disassemble
-
-        return disassemble(data)
-    return data
+    if not product.module.is_spirv:
+        raise Error("--validate checks SPIR-V, and the output is LLVM IR", "name the output .spv")
+    validate(product.module.to_bytes())

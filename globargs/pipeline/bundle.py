@@ -1,7 +1,9 @@
 """Clang offload bundles: a table of (offset, size, id), then each entry's bytes."""
 
+import contextlib
+import mmap
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from globargs.model.facts import align_up
@@ -27,6 +29,19 @@ def entries(data: bytes) -> list[tuple[str, bytes]]:
     return [(e.name, data[e.offset : e.offset + e.size]) for e in _read_table(data)[0]]
 
 
+def search(content: "bytes | mmap.mmap") -> Iterator[bytes]:
+    """Each bundle inside a larger file, such as an executable."""
+    start = content.find(_MAGIC)
+    while start >= 0:
+        end = start + 1
+        # The text also occurs in section names, and in programs that read bundles.
+        with contextlib.suppress(_Damaged):
+            table, size = _table_at(content, start)
+            end = start + max([size, *(entry.offset + entry.size for entry in table)])
+            yield content[start:end]
+        start = content.find(_MAGIC, end)
+
+
 def replace(data: bytes, contents: Mapping[int, bytes]) -> bytes:
     """The bundle with new bytes for the entries at these indices."""
     table, end = _read_table(data)
@@ -44,35 +59,42 @@ def replace(data: bytes, contents: Mapping[int, bytes]) -> bytes:
 
 def _read_table(data: bytes) -> tuple[list[_Entry], int]:
     """The entries, and where the table ends."""
-    position = len(_MAGIC) + _COUNT.size
-    if not data.startswith(_MAGIC) or len(data) < position:
-        raise _damaged("its header is incomplete")
-    (count,) = _COUNT.unpack_from(data, len(_MAGIC))
+    table, end = _table_at(data, 0)
+    if data.find(_MAGIC, max([end, *(entry.offset + entry.size for entry in table)])) >= 0:
+        raise Error(
+            "holds several offload bundles in a row, as an executable's section does",
+            "lower each object's bundle, rebuild with `globargs wrap`, or use `globargs run`",
+        )
+    return table, end
+
+
+def _table_at(data: "bytes | mmap.mmap", base: int) -> tuple[list[_Entry], int]:
+    """Places count from `base`."""
+    position, room = len(_MAGIC) + _COUNT.size, len(data) - base
+    if data[base : base + len(_MAGIC)] != _MAGIC or room < position:
+        raise _Damaged("its header is incomplete")
+    (count,) = _COUNT.unpack_from(data, base + len(_MAGIC))
     if count > _MAX_ENTRIES:
-        raise _damaged(f"it claims {count} entries")
+        raise _Damaged(f"it claims {count} entries")
     table: list[_Entry] = []
     for _ in range(count):
         start = position + _ENTRY.size
-        if start > len(data):
-            raise _damaged("its table is cut short")
-        offset, size, length = _ENTRY.unpack_from(data, position)
-        if start + length > len(data) or offset + size > len(data):
-            raise _damaged(f"entry {len(table)} runs past the end of the file")
-        name = data[start : start + length].decode("utf-8", "replace")
+        if start > room:
+            raise _Damaged("its table is cut short")
+        offset, size, length = _ENTRY.unpack_from(data, base + position)
+        if start + length > room or offset + size > room:
+            raise _Damaged(f"entry {len(table)} runs past the end of the file")
+        name = data[base + start : base + start + length].decode("utf-8", "replace")
         table.append(_Entry(name, position, offset, size))
         position = start + length
     end = position
     for offset, size in sorted((entry.offset, entry.size) for entry in table if entry.size):
         if offset < end:
-            raise _damaged(f"its entries overlap at byte {offset}")
+            raise _Damaged(f"its entries overlap at byte {offset}")
         end = offset + size
-    if data.find(_MAGIC, end) >= 0:
-        raise Error(
-            "holds several offload bundles in a row, as an executable's section does",
-            "lower each object's bundle, rebuild with `globargs wrap`, or use `globargs run`",
-        )
     return table, position
 
 
-def _damaged(what: str) -> Error:
-    return Error(f"is a damaged offload bundle: {what}", "rebuild it")
+class _Damaged(Error):
+    def __init__(self, what: str) -> None:
+        super().__init__(f"is a damaged offload bundle: {what}", "rebuild it")

@@ -1,12 +1,7 @@
-"""Telling formats apart by content, and the interface that each format implements."""
-
-from typing import TYPE_CHECKING
+"""Telling formats apart by content, and reading and writing each."""
 
 from globargs.model.module import Format, Module
 from globargs.support.errors import Error
-
-if TYPE_CHECKING:
-    pass
 
 LLVM = ("bc", "ll")
 
@@ -54,12 +49,33 @@ def read(data: bytes, source: Format, llvm_version: int | None = None) -> Module
     return SpirvModule(data)
 
 
-def spirv_entries(data: bytes) -> dict[int, bytes]:
-    """The SPIR-V modules of an offload bundle, by entry index."""
+def write(module: Module, output: Format, warnings: list[str]) -> bytes:
+    if not module.is_spirv:
+        from globargs.llvm.module import export
+
+        return export(module, output, warnings)
+    if output == "spvasm":
+        from globargs.spirv.binary.validate import disassemble
+
+        return disassemble(module.to_bytes())
+    return module.to_bytes()
+
+
+def is_device_module(data: bytes) -> bool:
+    """Whether it is SPIR-V, or bitcode that is to become SPIR-V."""
+    if _MAGIC.get(data[:4]) == "bc":
+        from globargs.llvm import bitcode
+
+        return bitcode.read_header(data).triple.startswith("spir")
+    return _MAGIC.get(data[:4]) == "spv"
+
+
+def device_entries(data: bytes) -> dict[int, bytes]:
+    """The device modules of an offload bundle, by entry index."""
     from globargs.pipeline import bundle
 
     contents = (content for _, content in bundle.entries(data))
-    return {i: content for i, content in enumerate(contents) if _MAGIC.get(content[:4]) == "spv"}
+    return {index: content for index, content in enumerate(contents) if is_device_module(content)}
 
 
 def plain_text(data: bytes) -> bytes:

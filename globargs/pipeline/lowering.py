@@ -1,29 +1,83 @@
-"""Lowering one module of any format: scan, plan, rewrite."""
-
-from typing import Literal
+"""The pipeline's step that converts globals, in either format: scan, plan, rewrite."""
 
 from globargs.chipstar import protocol
-from globargs.model.facts import Facts
+from globargs.model.facts import Facts, Global
 from globargs.model.module import Module
-from globargs.plan import planner
-from globargs.plan.planner import Options, Outcome
+from globargs.model.target import Target
+from globargs.pipeline.request import Product, Repair, Request
+from globargs.plan import planner, policy
+from globargs.plan.planner import Outcome
 from globargs.support import names
 
-Abi = Literal["native", "chipstar"]
-"""Whose runtime will load the module. None means chipStar's if chipStar made the module."""
+# PoCL places program-scope globals no more strictly than this.
+_LARGEST_DRIVER_ALIGNMENT = 128
+_REPAIR = Repair("globals", "turns program-scope globals into kernel arguments")
 
 
-def lower(module: Module, options: Options, abi: Abi | None) -> tuple[Module, Outcome]:
-    """Returns the very same module when there is nothing to do."""
-    facts = module.scan(trace_addresses=not options.convert_all)
+def convert(product: Product, request: Request) -> None:
+    """Leaves the very same module when there is nothing to do."""
+    facts = product.module.scan(trace_addresses=not request.options.convert_all)
+    module, outcome = _lower(product.module, facts, request)
+    if module is not product.module and _REPAIR not in product.repairs:
+        product.repairs.append(_REPAIR)
+    if request.converts and (outcome.plan or not request.is_loading):
+        described = {**outcome.manifest.globals, **outcome.facts.globals}
+        product.staying = {name: described[name] for name in outcome.kept}
+    else:
+        product.staying = program_scope(facts)
+    product.module, product.outcome = module, _joined(product.outcome, outcome)
+
+
+def _lower(module: Module, facts: Facts, request: Request) -> tuple[Module, Outcome]:
+    abi, options = request.abi, request.options
     options = options._replace(keep=names.with_symbols(options.keep, facts.globals))
+    if abi == "hip":
+        abi = None if module.is_opencl_c else "chipstar"
     if abi == "chipstar" or (abi is None and protocol.recognises(facts)):
         from globargs.chipstar import lowering
 
-        return lowering.lower(module, facts, options)
-    return lower_native(module, facts, options)
-
-
-def lower_native(module: Module, facts: Facts, options: Options) -> tuple[Module, Outcome]:
+        # Its helper kernels give way to a manifest even when it is otherwise taken as it is.
+        return lowering.lower(
+            module, facts, options, with_helpers=not request.is_loading, source=request.source
+        )
+    is_optional = request.is_loading and not options.snap
+    if is_optional and not (request.converts and _must_convert(facts, request.target)):
+        return module, planner.describe(facts)
     outcome = planner.make(facts, options)
     return (module.rewrite(outcome.plan) if outcome.plan else module), outcome
+
+
+def _joined(earlier: Outcome | None, later: Outcome) -> Outcome:
+    """What was removed before translation is no longer there to be described after it."""
+    if earlier is None:
+        return later
+    gone = {name: earlier.facts.globals[name] for name in earlier.removed}
+    return later._replace(
+        facts=later.facts._replace(globals={**gone, **later.facts.globals}),
+        removed={**earlier.removed, **later.removed},
+        notes=tuple(dict.fromkeys(earlier.notes + later.notes)),
+    )
+
+
+def program_scope(facts: Facts) -> dict[str, Global]:
+    """The variables that a device without program-scope globals cannot load."""
+    return {n: g for n, g in sorted(facts.globals.items()) if not policy.is_plain_constant(g)}
+
+
+def _must_convert(facts: Facts, target: Target | None) -> bool:
+    if target is None or not target.max_global_size:
+        return True
+    return any(
+        is_risky(variable)
+        or variable.printed
+        or variable.imported
+        or (variable.declared_constant and variable.host_visible)
+        or variable.size > target.max_global_size
+        for variable in program_scope(facts).values()
+    )
+
+
+def is_risky(variable: Global) -> bool:
+    """Whether a driver that has globals may still get it wrong without a word, as PoCL does."""
+    is_unaligned = variable.is_align_inferred and variable.align > 1
+    return bool(variable.references) or is_unaligned or variable.align > _LARGEST_DRIVER_ALIGNMENT

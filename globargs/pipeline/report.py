@@ -5,6 +5,8 @@ from typing import Any
 
 from globargs.model import reasons
 from globargs.model.facts import Global, Reason
+from globargs.model.target import Obstacle
+from globargs.pipeline.request import Product
 from globargs.plan.planner import Outcome
 from globargs.support import names
 
@@ -12,9 +14,10 @@ Report = dict[str, Any]
 _MOST_LISTED = 8
 
 
-def describe(outcomes: Sequence[Outcome]) -> Report:
+def describe(products: Sequence[Product]) -> Report:
     """One report for a module, or for all the modules of a bundle. See docs/lower.md."""
-    return {
+    outcomes = [product.outcome for product in products if product.outcome]
+    described: Report = {
         "globals": [entry for outcome in outcomes for entry in _globals(outcome)],
         "kernels": [
             {"name": name, "demangled": names.demangle(name), "implicit_args": list(arguments)}
@@ -23,6 +26,17 @@ def describe(outcomes: Sequence[Outcome]) -> Report:
         ],
         "packs": [o.manifest.pack._asdict() for o in outcomes if o.manifest.pack],
     }
+    if any(product.target for product in products):
+        repairs = dict.fromkeys(repair for product in products for repair in product.repairs)
+        described["repairs"] = [repair._asdict() for repair in repairs]
+        described["obstacles"] = [_obstacle(o) for product in products for o in product.obstacles]
+    return described
+
+
+def _obstacle(obstacle: Obstacle) -> Report:
+    function, cause, remedy, _ = obstacle
+    demangled = function and names.demangle(function)
+    return {"function": function, "demangled": demangled, "cause": cause, "remedy": remedy}
 
 
 def _globals(outcome: Outcome) -> list[Report]:
@@ -62,9 +76,12 @@ def stays(name: str, reason: Reason, others: Sequence[str] = ()) -> str:
     return f"{names.show(name)} stays program-scope because {reasons.explain(reason)}{also}"
 
 
-def warnings(outcome: Outcome) -> list[str]:
-    kept = outcome.kept.items()
-    return [*(f"{stays(name, reason)}; {reason.remedy}" for name, reason in kept), *outcome.notes]
+def warnings(product: Product) -> list[str]:
+    """With a target, a global that stays is an obstacle and no mere warning."""
+    outcome = product.outcome
+    kept = outcome.kept.items() if outcome and not product.target else ()
+    notes = [*(outcome.notes if outcome else ()), *product.warnings]
+    return [*(f"{stays(name, reason)}; {reason.remedy}" for name, reason in kept), *notes]
 
 
 def as_text(report: Report) -> str:
@@ -91,7 +108,19 @@ def as_text(report: Report) -> str:
     if report["packs"]:
         rows = (pack.values() for pack in report["packs"])
         sections.append(table(("Pack", "Size", "Align"), rows))
+    if "obstacles" in report:
+        sections += _verdict(report)
     return "\n\n".join(sections)
+
+
+def _verdict(report: Report) -> list[str]:
+    repairs = [repair.values() for repair in report["repairs"]]
+    obstacles = [f"Obstacle: {o['cause']}; {o['remedy']}" for o in report["obstacles"]]
+    verdict = "It will run on rusticl" + " once it is repaired" * bool(repairs)
+    return [
+        table(("Repair", "What it does"), repairs) if repairs else "No repairs.",
+        "\n".join([*obstacles, "It will not run on rusticl." if obstacles else f"{verdict}."]),
+    ]
 
 
 def _detail(entry: Report) -> str:

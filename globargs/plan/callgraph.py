@@ -1,9 +1,14 @@
 """Walks over the call graph. None recurses, so a chain of calls may be any depth."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import TypeVar
 
 from globargs.model.facts import Function
+from globargs.support import nesting
+from globargs.support.nesting import Nested
+
+_Node = TypeVar("_Node")
 
 
 def callees_first(functions: Mapping[str, Function], roots: Iterable[str]) -> list[str]:
@@ -47,12 +52,28 @@ def propagate(functions: Mapping[str, Function], own: Mapping[str, int]) -> dict
     return reach
 
 
-def find_recursion(functions: Mapping[str, Function]) -> str | None:
-    """A function that a kernel reaches and that can call itself."""
-    kernels = [name for name, function in functions.items() if function.entry_names]
-    finished: set[str] = set()
-    for name in callees_first(functions, kernels):
-        if not functions[name].calls <= finished:
-            return name
-        finished.add(name)
-    return None
+def cycles(callees: Mapping[_Node, Collection[_Node]]) -> list[list[_Node]]:
+    """Each largest group of functions that can all call each other, or one that calls itself."""
+    found = []
+    rank: dict[_Node, int] = {}
+    lowest: dict[_Node, int] = {}
+    open_nodes: list[_Node] = []
+
+    def visit(node: _Node) -> Nested[None]:
+        start = len(open_nodes)
+        rank[node] = lowest[node] = len(rank)
+        open_nodes.append(node)
+        for callee in callees[node]:
+            if callee not in rank:
+                yield visit(callee)
+            lowest[node] = min(lowest[node], lowest[callee])
+        if lowest[node] == rank[node]:
+            group, open_nodes[start:] = open_nodes[start:], []
+            lowest.update(dict.fromkeys(group, len(callees)))
+            if len(group) > 1 or node in callees[node]:
+                found.append(group)
+
+    for node in callees:
+        if node not in rank:
+            nesting.run(visit(node))
+    return found

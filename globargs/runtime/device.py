@@ -4,8 +4,8 @@ from typing import Any, Literal, get_args
 
 import pyopencl as cl
 
-from globargs.pipeline.loading import Capabilities
-from globargs.plan.planner import DEFAULT_MAX_ARG_BYTES
+from globargs.model.target import Target
+from globargs.pipeline import targets
 from globargs.support.errors import Error
 
 MemoryKind = Literal["svm", "device_address", "buffer"]
@@ -13,17 +13,21 @@ MEMORY_KINDS: tuple[MemoryKind, ...] = get_args(MemoryKind)
 ADDRESS_EXTENSION = "cl_ext_buffer_device_address"
 
 
-def capabilities_of(device: cl.Device) -> Capabilities:
+def target_of(device: cl.Device) -> Target:
     if not spirv_versions(device):
         raise Error(
             f"the driver of {device.name} does not take SPIR-V",
             "`globargs doctor` lists the devices that do",
         )
-    return Capabilities(
-        max_global_size=max_global_size(device),
-        max_arg_bytes=min(device.max_parameter_size, DEFAULT_MAX_ARG_BYTES),
+    return targets.of_device(
+        device.platform.name,
+        device.name,
         pointer_size=device.address_bits // 8,
-        accepts_debug_info=device.platform.name != "rusticl",
+        max_global_size=max_global_size(device),
+        max_arg_bytes=device.max_parameter_size,
+        local_memory=device.local_mem_size,
+        extensions=device.extensions.split(),
+        subgroup_size=int(_query(device, "preferred_work_group_size_multiple") or 0),
     )
 
 

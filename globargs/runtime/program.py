@@ -7,8 +7,9 @@ from typing import Any
 import numpy
 import pyopencl as cl
 
-from globargs.pipeline import api, loading
-from globargs.runtime.device import MEMORY_KINDS, MemoryKind, capabilities_of, choose_memory
+from globargs.model.target import Target
+from globargs.pipeline import loading, lowering
+from globargs.runtime.device import MEMORY_KINDS, MemoryKind, choose_memory, target_of
 from globargs.runtime.errors import BadType, BadValue, UnknownAttribute, UnknownName
 from globargs.runtime.instance import Build, BuildOptions, Instance, Instances
 from globargs.runtime.kernel import Kernel
@@ -68,12 +69,14 @@ class Program:
         if not set(chosen) <= set(self._context.devices):
             raise BadValue("`devices` has one that is not in the program's context")
         kinds = {device: choose_memory(device, self._memory) for device in chosen}
-        alike: dict[loading.Capabilities, list[cl.Device]] = {}
+        alike: dict[Target, list[cl.Device]] = {}
         for device in chosen:
-            alike.setdefault(capabilities_of(device), []).append(device)
+            alike.setdefault(target_of(device), []).append(device)
         built = []
-        for capabilities, group in alike.items():
-            loadable = self._prepare(capabilities)
+        for target, group in alike.items():
+            loadable = loading.prepare(self._module, target, lower=self._lower, snap=self._snap)
+            for warning in loadable.warnings:
+                warnings.warn(warning, RuntimeWarning, stacklevel=2)
             _warn_of_risks(loadable, group[0])
             build = Build(self._context, group, loadable, options)
             built += [Instance(build, device, kinds[device]) for device in group]
@@ -139,18 +142,6 @@ class Program:
             for instance in instances.all:
                 instance.residency.set_users(listed)
 
-    def _prepare(self, capabilities: loading.Capabilities) -> loading.Loadable:
-        module = self._module
-        if self._snap:
-            module = api.lower(
-                module,
-                convert_all=True,
-                snap=True,
-                max_arg_bytes=capabilities.max_arg_bytes,
-                output_format="spv",
-            ).module
-        return loading.prepare(module, capabilities, lower=self._lower)
-
     def _built(self) -> Instances:
         if self._instances is None:
             raise Error(*_NOT_BUILT)
@@ -158,7 +149,7 @@ class Program:
 
 
 def _warn_of_risks(loadable: loading.Loadable, device: cl.Device) -> None:
-    risky = [name for name, variable in loadable.kept.items() if loading.is_risky(variable)]
+    risky = [name for name, variable in loadable.kept.items() if lowering.is_risky(variable)]
     if risky and device.platform.name == "Portable Computing Language":
         warnings.warn(
             f"{names.show(risky[0])} stays program-scope, and PoCL can give wrong values for its "

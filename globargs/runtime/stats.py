@@ -8,16 +8,13 @@ import sys
 from typing import Any
 
 from globargs.pipeline import loading, report
+from globargs.pipeline.targets import RADEONSI
 from globargs.plan import packing
-from globargs.plan.planner import DEFAULT_MAX_ARG_BYTES
 from globargs.runtime import stats_child
 from globargs.runtime.lookup import users_kernels
 from globargs.support import names, tools
 from globargs.support.errors import Error
 
-_RADEONSI = loading.Capabilities(
-    max_global_size=0, max_arg_bytes=DEFAULT_MAX_ARG_BYTES, pointer_size=8, accepts_debug_info=False
-)
 _SECONDS_EACH = 120
 _ENVIRONMENT = {
     "RUSTICL_ENABLE": "radeonsi",
@@ -46,7 +43,7 @@ def measure(data: bytes, gpu: str | None) -> dict[str, Any]:
     """Compiles a module as the runtime would load it, for `gpu` or else for the installed card."""
     if gpu is not None and not re.fullmatch(r"\w+", gpu, re.ASCII):
         raise _unknown_gpu(gpu)
-    loadable = loading.prepare(data, _RADEONSI)
+    loadable = loading.prepare(data, RADEONSI)
     kernels = users_kernels(loadable.parameters)
     device, logs = _compile(kernels, loadable.module.to_bytes(), gpu)
     return {
@@ -58,7 +55,9 @@ def measure(data: bytes, gpu: str | None) -> dict[str, Any]:
                 "demangled": names.demangle(name),
                 **_figures(name, log),
                 "argument_bytes": packing.argument_bytes(
-                    loadable.parameters[name], len(loadable.arguments[name]), _RADEONSI.pointer_size
+                    loadable.parameters[name],
+                    len(loadable.arguments[name]),
+                    loadable.manifest.pointer_size,
                 ),
             }
             for name, log in zip(kernels, logs, strict=True)

@@ -7,11 +7,10 @@ kernels, then SPIR-V. The last line of standard output is JSON.
 import json
 import os
 import sys
-from array import array
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from globargs.model import tables
+from globargs.spirv import surgery
 from globargs.support import names
 from globargs.support.errors import Error
 
@@ -23,10 +22,6 @@ SEPARATOR = "\n--- globargs: next kernel ---\n"
 _SHIM = "libamdgpu_noop_drm_shim.so"
 _RUSTICL = "libRusticlOpenCL"
 _INSTALL_RUSTICL = "install mesa-opencl-icd, from Mesa 26 or later"
-_SPIRV_MAGIC = 0x07230203
-_HEADER_WORDS = 5
-_OP_ENTRY_POINT, _OP_FUNCTION = 15, 54
-_OP_EXECUTION_MODES = (16, 331)
 
 
 def main() -> None:
@@ -49,7 +44,7 @@ def _compile_each(gpu: str) -> str:
     for kernel in json.loads(listing):
         os.write(2, SEPARATOR.encode())
         try:
-            cl.Program(context, _with_one_entry_point(module, kernel)).build()
+            cl.Program(context, surgery.with_only(module, [kernel])).build()
         except cl.Error:
             raise Error(
                 f"radeonsi cannot build {names.show(kernel)}",
@@ -99,21 +94,3 @@ def _load_shim() -> None:
         f"--gpu needs {_SHIM}, which is neither beside rusticl nor on the library path",
         "install mesa-drm-shim",
     )
-
-
-def _with_one_entry_point(module: bytes, kernel: str) -> bytes:
-    words = array("I", module)
-    if words[0] != _SPIRV_MAGIC:
-        words.byteswap()
-    name = tables.encode_name(kernel) + b"\0"
-    kept, position, function = words[:_HEADER_WORDS], _HEADER_WORDS, None
-    while position < len(words) and (opcode := words[position] & 0xFFFF) != _OP_FUNCTION:
-        instruction = words[position : position + (words[position] >> 16)]
-        position += len(instruction)
-        if opcode == _OP_ENTRY_POINT:
-            if not instruction[3:].tobytes().startswith(name):
-                continue
-            function = instruction[2]
-        if opcode not in _OP_EXECUTION_MODES or instruction[1] == function:
-            kept += instruction
-    return (kept + words[position:]).tobytes()

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 
 from globargs.model.facts import Write
 from globargs.spirv.analysis.arithmetic import Address
-from globargs.spirv.analysis.symbols import Body
 from globargs.spirv.analysis.types import Unsupported
-from globargs.spirv.binary import op, operands
+from globargs.spirv.binary import groups, op, operands
 from globargs.spirv.binary.editor import Code, Editor, instruction
 from globargs.spirv.binary.enums import Linkage, Space
+from globargs.spirv.binary.outline import Body
 from globargs.spirv.module import SpirvModule, refusing_bad_input
 
 _INERT = (op.Label, op.Return, op.FunctionEnd, op.Line, op.NoLine)
@@ -17,7 +17,7 @@ _INERT = (op.Label, op.Return, op.FunctionEnd, op.Line, op.NoLine)
 
 class Syntax:
     def __init__(self, module: SpirvModule) -> None:
-        self._symbols = module._scanner.symbols
+        self._symbols = module.symbols
         self._index = self._symbols.index
         self._variables = {name: result for result, name in self._symbols.names.items()}
         self._functions = {name: result for result, name in self._symbols.function_names.items()}
@@ -48,7 +48,7 @@ class Syntax:
                 raise Unsupported("a helper kernel that uses an unknown address")
             return value
 
-        for at in self._instructions(body.label, body.end):
+        for at in index.instructions(body.label, body.end):
             opcode, inputs = index.opcode(at), index.tail(at, 1)
             if opcode == op.Load and address(inputs[2]).target in holders:
                 evaluator.values[inputs[1]] = address(inputs[2])
@@ -66,11 +66,6 @@ class Syntax:
                 if operands.result_offset(opcode) != 2:
                     raise Unsupported("a helper kernel that does more than store and copy")
                 evaluator.value(inputs[1])
-
-    def _instructions(self, start: int, end: int) -> Iterator[int]:
-        while start < end:
-            yield start
-            start = self._index.end(start)
 
     def poisoned(self) -> set[str]:
         with refusing_bad_input():
@@ -93,7 +88,7 @@ class Syntax:
             at = index.declared.get(pending.pop(), len(index.words))
             if index.opcode(at) == op.Undef and self._can_hold_address(index.words[at + 1]):
                 return True
-            if index.opcode(at) in op.COMPOSITES:
+            if index.opcode(at) in groups.COMPOSITES:
                 fresh = set(index.tail(at, 3)) - seen
                 seen |= fresh
                 pending += fresh
@@ -129,13 +124,13 @@ class Syntax:
         index = self._index
         for function in functions:
             body = self._symbols.bodies[function]
-            for at in self._instructions(body.at, body.end):
+            for at in index.instructions(body.at, body.end):
                 editor.remove(at)
                 if offset := operands.result_offset(index.opcode(at)):
                     editor.forgotten.add(index.words[at + offset])
             for at in self._symbols.entry_points.get(function, ()):
                 editor.remove(at)
-        for at in index.find(*op.MODES):
+        for at in index.find(*groups.MODES):
             if index.words[at + 1] in functions:
                 editor.remove(at)
 

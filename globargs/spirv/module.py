@@ -1,4 +1,4 @@
-"""Reading and rewriting SPIR-V, with the standard library alone. See docs/spirv.md."""
+"""A SPIR-V module as the pipeline handles it."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -7,33 +7,51 @@ from typing import TYPE_CHECKING
 
 from globargs.model.facts import Facts, Plan
 from globargs.model.reasons import explain
+from globargs.model.target import Target
 from globargs.spirv.analysis.scan import Scanner
 from globargs.spirv.analysis.symbols import Symbols
 from globargs.spirv.analysis.types import Unsupported
-from globargs.spirv.binary.index import Index, malformed
+from globargs.spirv.binary import op
+from globargs.spirv.binary.index import Index
 from globargs.support.errors import Error
 
 if TYPE_CHECKING:
     from globargs.model.synthetic import Kernel
+    from globargs.spirv.passes import Repair
+
+_OPENCL_C = 3
 
 
 class SpirvModule:
-    """A `formats.Module`. Nothing is read until it is needed."""
+    """A `model.module.Module`. Nothing is read until it is needed."""
+
+    is_spirv = True
 
     def __init__(self, data: bytes) -> None:
         self._data = data
 
     @cached_property
-    def _index(self) -> Index:
+    def index(self) -> Index:
         return Index(self._data)
 
     @cached_property
+    def symbols(self) -> Symbols:
+        return Symbols(self.index)
+
+    @cached_property
     def _scanner(self) -> Scanner:
-        return Scanner(Symbols(self._index))
+        return Scanner(self.symbols)
+
+    @property
+    def is_opencl_c(self) -> bool:
+        return any(self.index.words[at + 1] == _OPENCL_C for at in self.index.find(op.Source))
 
     def scan(self, *, trace_addresses: bool) -> Facts:
         with refusing_bad_input():
             return self._scanner.facts(trace_addresses)
+
+    def tables(self) -> list[str]:
+        return list(map(self.index.symbol, self.symbols.tables))
 
     def rewrite(self, plan: Plan) -> "SpirvModule":
         from globargs.spirv.globals.rewrite import rewrite
@@ -45,15 +63,22 @@ class SpirvModule:
         from globargs.spirv.globals.kernels import add_kernels
 
         with refusing_bad_input():
-            return SpirvModule(add_kernels(self._scanner.symbols, kernels))
+            return SpirvModule(add_kernels(self.symbols, kernels))
 
     def without_debug_info(self) -> "SpirvModule":
         from globargs.spirv.passes import debug
 
+        has_any = self.index.debug_sets or self.index.has(op.Line, op.NoLine)
+        return self.after(debug, Target("any"))[0] if has_any else self
+
+    def after(self, repair: "Repair", target: Target) -> tuple["SpirvModule", list[str]]:
+        """What a pass makes of it, which is this very object if nothing, and its warnings."""
+        from globargs.spirv.ir.program import Program
+
         with refusing_bad_input():
-            return (
-                SpirvModule(debug.strip(self._index)) if debug.has_debug_info(self._index) else self
-            )
+            program = Program(self.symbols)
+            changed = repair.run(program, target)
+            return SpirvModule(program.finish()) if changed else self, program.warnings
 
     def to_bytes(self) -> bytes:
         return self._data
@@ -61,16 +86,9 @@ class SpirvModule:
 
 @contextmanager
 def refusing_bad_input() -> Iterator[None]:
-    """Operands are not validated one by one: an id of the wrong kind shows as a failed lookup."""
     try:
         yield
     except Unsupported as problem:
         raise Error(
             f"cannot be rewritten: {explain(problem.reason)}", problem.reason.remedy
-        ) from None
-    except (ArithmeticError, LookupError, ValueError) as error:
-        raise malformed("an instruction has operands of the wrong kind") from error
-    except RecursionError:
-        raise Error(
-            "has array lengths that depend on each other too deeply", "rebuild it"
         ) from None

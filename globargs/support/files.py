@@ -1,6 +1,7 @@
 """Reading inputs, and writing outputs so that a failure never harms an existing file."""
 
 import os
+import signal
 import stat
 import sys
 
@@ -69,6 +70,17 @@ def _replace(path: str, data: bytes) -> None:
     if mode is not None and not os.access(path, os.W_OK):
         raise PermissionError(0, "Permission denied")
     temporary = os.path.join(os.path.dirname(path), f".globargs-{os.urandom(8).hex()}")
+    # These would end the process with the temporary file still there, so they wait.
+    before = signal.pthread_sigmask(
+        signal.SIG_BLOCK, (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
+    )
+    try:
+        _write_through(temporary, path, data, mode)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _write_through(temporary: str, path: str, data: bytes, mode: int | None) -> None:
     descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
     try:
         try:

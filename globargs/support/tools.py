@@ -2,12 +2,13 @@
 
 import contextlib
 import os
+import re
 import resource
 import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import BinaryIO
 
 from globargs.support.errors import Error
@@ -25,9 +26,10 @@ _LIMIT_SIGNALS: dict[int, str] = {
 class ToolFailure(Exception):
     """A program refused its input or died. The message is the line that says why."""
 
-    def __init__(self, message: str, output: str = "") -> None:
+    def __init__(self, message: str, output: str = "", *, crashed: bool = False) -> None:
         super().__init__(message)
         self.output = output
+        self.crashed = crashed
 
 
 def require(name: str, package: str) -> str:
@@ -49,7 +51,7 @@ def run(command: Sequence[str], data: bytes = b"") -> tuple[bytes, str]:
     name = os.path.basename(command[0])
     # Sound input needs well under a second a megabyte.
     seconds = _BASE_SECONDS + len(data) // 100_000
-    with _memory_file(data) as source, _memory_file() as output, _memory_file() as diagnostics:
+    with memory_file(data) as source, memory_file() as output, memory_file() as diagnostics:
         try:
             child = subprocess.Popen(
                 command,
@@ -62,22 +64,41 @@ def run(command: Sequence[str], data: bytes = b"") -> tuple[bytes, str]:
             raise Error(f"cannot run {command[0]}: {error.strerror}", "reinstall it") from None
         with child:
             try:
-                _limit(child.pid, len(data), seconds)
+                _limit_for_input(child.pid, len(data), seconds)
                 child.wait()
             finally:
                 child.kill()
         diagnostics.seek(0)
         messages = diagnostics.read(1 << 20).decode("utf-8", "replace")
         if child.returncode == 0:
-            output.seek(0)
-            return output.read(), messages
+            return contents(output), messages
+    _blame_environment(name, child.returncode, messages)
     if child.returncode > 0 or "LLVM ERROR" in messages:
         raise ToolFailure(f"{name}: {summary(messages) or f'status {child.returncode}'}", messages)
     cause = _LIMIT_SIGNALS.get(-child.returncode, f"crashed: {signal.strsignal(-child.returncode)}")
-    raise ToolFailure(f"{name} {cause}", messages)
+    raise ToolFailure(f"{name} {cause}", messages, crashed=True)
 
 
-def _memory_file(data: bytes = b"") -> BinaryIO:
+def _blame_environment(name: str, status: int, messages: str) -> None:
+    """A failure that says nothing about the input must not be reported as the input's."""
+    if -status in (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        cause = f"{name} was killed by {signal.Signals(-status).name}"
+        raise Error(cause, "check that the machine has memory to spare, and try again")
+    if re.search("No space left on device|Disk quota exceeded", messages):
+        raise Error(f"{name} found the disk full", "free some space, or set TMPDIR")
+    is_limited = resource.getrlimit(resource.RLIMIT_FSIZE)[0] != resource.RLIM_INFINITY
+    if is_limited and (
+        -status == signal.SIGXFSZ or re.search("File (size limit|too large)", messages)
+    ):
+        raise Error(f"{name} wrote more than `ulimit -f` allows", "raise that limit")
+
+
+def contents(file: BinaryIO) -> bytes:
+    file.seek(0)
+    return file.read()
+
+
+def memory_file(data: bytes = b"") -> BinaryIO:
     """Unlike a pipe, it needs no one to drain it, and the kernel can limit its size."""
     file = open(os.memfd_create("globargs"), "w+b")  # noqa: SIM115
     file.write(data)
@@ -85,7 +106,7 @@ def _memory_file(data: bytes = b"") -> BinaryIO:
     return file
 
 
-def _limit(process: int, input_size: int, seconds: int) -> None:
+def _limit_for_input(process: int, input_size: int, seconds: int) -> None:
     """Corrupt or crafted bitcode can make LLVM loop, or allocate and print without end."""
     limits = {
         resource.RLIMIT_CPU: seconds,
@@ -93,10 +114,15 @@ def _limit(process: int, input_size: int, seconds: int) -> None:
         resource.RLIMIT_DATA: _BASE_MEMORY_BYTES + 1000 * input_size,
         resource.RLIMIT_CORE: 0,
     }
+    limit(process, limits)
+
+
+def limit(process: int, limits: Mapping[int, int]) -> None:
+    """Lowers them for a process, which is this one if it is 0."""
     for kind, wanted in limits.items():
         soft, hard = resource.getrlimit(kind)
         if soft == resource.RLIM_INFINITY or soft > wanted:
-            with contextlib.suppress(OSError):  # It may have ended already.
+            with contextlib.suppress(ProcessLookupError, PermissionError):  # It has ended.
                 resource.prlimit(process, kind, (wanted, hard))
 
 

@@ -1,54 +1,45 @@
-"""What runs in place of `opt` and `llvm-spirv` under `globargs wrap`.
+"""What runs in place of the tools of a compiler's device step, under `globargs wrap`."""
 
-At `opt`, host-visible variables are hidden from chipStar's passes, which would lose the addresses
-in their initialisers, and the result is lowered. Clang with no such passes goes straight to
-`llvm-spirv`, so the module is lowered there instead.
-"""
-
-import hashlib
 import os
 import subprocess
 import sys
 from collections.abc import Sequence
 
-from globargs.chipstar import lowering as dialect
-from globargs.llvm import chipstar as syntax
-from globargs.llvm import module as llvm
-from globargs.model.module import Module
-from globargs.pipeline import formats, lowering, report
-from globargs.plan import policy
-from globargs.plan.planner import Options, Outcome
 from globargs.support import files, tools
-from globargs.support.errors import Error
-from globargs.wrap.launcher import FOLDER_VARIABLE, SUBJECT_VARIABLE
+from globargs.support.errors import Bug, Error
+from globargs.wrap import workspace
 
-_OPTIONS = Options(convert_all=True)
 _PASSES = "hip-post-link-passes"
 
 
 def main() -> int:
     tool, *arguments = sys.argv[1:]
-    folder = os.environ[FOLDER_VARIABLE]
     try:
-        command = [_real(tool, folder), *arguments]
+        command = [_real(tool), *arguments]
         if tool == "opt" and any(_PASSES in argument for argument in arguments):
-            return _around_passes(command, folder)
-        if tool != "opt" and (position := _bitcode_argument(command)):
-            command[position] = _before_translation(command[position], folder)
-        return subprocess.run(command).returncode
-    except Error as error:
-        _say("error", error)
-        return 1
+            return _around_passes(command)
+        if tool.startswith("llvm-spirv") and _bitcode_argument(command) and "-o" in command[:-1]:
+            return _instead_of_translator(command)
+        return _status(command)
     except KeyboardInterrupt:
         return 130
+    except Error as error:
+        workspace.say("error", error)
+    except OSError as error:
+        workspace.say("error", Error.of_system(error))
+    except Exception as error:
+        workspace.say("error", Bug.of(error))
+    return 1
 
 
-def _say(severity: str, message: object) -> None:
-    print(f"{os.environ[SUBJECT_VARIABLE]}: {severity}: {message}", file=sys.stderr)
+def _status(command: Sequence[str]) -> int:
+    status = subprocess.run(command).returncode
+    return status if status >= 0 else 128 - status
 
 
-def _real(tool: str, folder: str) -> str:
+def _real(tool: str) -> str:
     """The program that the compiler, our parent, would have run if we were not in its way."""
+    folder = os.environ[workspace.FOLDER_VARIABLE]
     others = [p for p in os.environ.get("COMPILER_PATH", "").split(os.pathsep) if p != folder]
     os.environ["COMPILER_PATH"] = os.pathsep.join(others)
     compiler = os.path.realpath(f"/proc/{os.getppid()}/exe")
@@ -56,7 +47,7 @@ def _real(tool: str, folder: str) -> str:
         try:
             path = os.fsdecode(tools.run((compiler, f"-print-prog-name={name}"))[0]).strip()
         except tools.ToolFailure:
-            break
+            break  # It is not clang, so PATH decides.
         if os.path.isabs(path):
             return path
     return tools.require(tool, f"the {tool.replace('opt', 'llvm')} package")
@@ -71,59 +62,32 @@ def _bitcode_argument(command: Sequence[str]) -> int | None:
     return None
 
 
-def _around_passes(command: list[str], folder: str) -> int:
+def _around_passes(command: list[str]) -> int:
+    from globargs.wrap import steps
+
     position = _bitcode_argument(command)
     if position is None or "-o" not in command[:-1]:
         raise Error("the compiler ran opt in an unfamiliar way", "report this with its -### output")
-    data = files.read(command[position])
-    before = llvm.read(data, "bc", None)
-    facts = before.scan(trace_addresses=False)
-    converted = policy.choose(facts, convert_all=True, keep=frozenset()).converted
-    # chipStar's own variables, such as the abort flag, mean something to its passes.
-    hidden = {
-        name: facts.globals[name]
-        for name in converted
-        if facts.globals[name].host_visible and not name.startswith("__chip")
-    }
-    if hidden:
-        command[position] = _save(syntax.hide(before, hidden.keys()).to_bytes(), folder)
-    if status := subprocess.run(command).returncode:
+    original = files.read(command[position])
+    prepared, source = steps.before_passes(original)
+    if prepared is not original:
+        command[position] = workspace.save(prepared)
+    if status := _status(command):
         return status
-
     output = command[command.index("-o") + 1]
-    after = formats.read(files.read(output), "bc").without_debug_info()
-    source = dialect.Source(hidden, data)
-    lowered = _finish(
-        *dialect.lower(after, after.scan(trace_addresses=False), _OPTIONS, source=source)
-    )
-    files.write(output, lowered)
-    _save(lowered, folder)
+    files.write(output, steps.after_passes(files.read(output), source))
     return 0
 
 
-def _before_translation(path: str, folder: str) -> str:
-    data = files.read(path)
-    if os.path.exists(_saved_path(data, folder)):
-        return path
-    module = llvm.read(data, "bc", None).without_debug_info()
-    is_hip = "!opencl.spir.version" not in module.text and "!kernel_arg_" not in module.text
-    return _save(_finish(*lowering.lower(module, _OPTIONS, "chipstar" if is_hip else None)), folder)
+def _instead_of_translator(command: list[str]) -> int:
+    from globargs.llvm import toolchain
+    from globargs.wrap import steps
 
-
-def _finish(module: Module, outcome: Outcome) -> bytes:
-    warnings = report.warnings(outcome)
-    data = llvm.export(module, "bc", warnings)
-    for warning in warnings:
-        _say("warning", warning)
-    return data
-
-
-def _saved_path(data: bytes, folder: str) -> str:
-    return os.path.join(folder, f"{hashlib.sha256(data).hexdigest()}.bc")
-
-
-def _save(data: bytes, folder: str) -> str:
-    """The file also tells a later step that this module needs no more work."""
-    path = _saved_path(data, folder)
-    files.write(path, data)
-    return path
+    bitcode = files.read(command.pop(_bitcode_argument(command) or 0))
+    position = command.index("-o")
+    _, output = command.pop(position), command.pop(position)
+    # Stock clang allows every extension, and so gets untyped pointers.
+    command = [word for word in command if word != "--spirv-ext=+all"]
+    module = toolchain.run_translator(command, steps.before_translation(bitcode))
+    files.write(output, steps.finish(module))
+    return 0

@@ -1,23 +1,20 @@
 """Checking what a compiler wrote for device code that the hook never saw."""
 
-import contextlib
 import glob
 import mmap
 import os
-import shlex
-import struct
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
 from itertools import pairwise
 
-from globargs.model import tables
-from globargs.pipeline import api
+from globargs.pipeline import bundle, formats
 from globargs.support import files
-from globargs.support.errors import Error
+from globargs.wrap import workspace
 
-_BUNDLE = b"__CLANG_OFFLOAD_BUNDLE__"
-_SPIRV = b"\x03\x02\x23\x07"
+# A response file as clang reads it. Unlike a shell, it takes a quote that never closes.
+_WORD = re.compile(r"""(?:\\.|"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?|\S)+""", re.DOTALL)
+_QUOTING = re.compile(r"""\\(.)|(["'])((?:\\.|(?!\2).)*)\2?""", re.DOTALL)
 _SOURCE_SUFFIXES = (".hip", ".cu", ".cl", ".c", ".cc", ".cpp", ".cxx")
-_MOST_ENTRIES = 256
 
 
 def expand(arguments: Sequence[str]) -> list[str]:
@@ -25,11 +22,15 @@ def expand(arguments: Sequence[str]) -> list[str]:
     expanded = []
     for argument in arguments:
         if argument.startswith("@") and os.path.isfile(argument[1:]):
-            with contextlib.suppress(Error, ValueError):
-                expanded += shlex.split(os.fsdecode(files.read(argument[1:])))
+            words = _WORD.findall(os.fsdecode(files.read(argument[1:])))
+            expanded += [_QUOTING.sub(_unquoted, word) for word in words]
         else:
             expanded.append(argument)
     return expanded
+
+
+def _unquoted(piece: re.Match[str]) -> str:
+    return piece[1] or re.sub(r"\\(.)", r"\1", piece[3])
 
 
 def sources(arguments: Sequence[str]) -> list[str]:
@@ -71,33 +72,31 @@ def has_unlowered_code(path: str, *, is_linked_later: bool) -> bool:
     if not os.path.getsize(path):
         return False
     with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as content:
-        if content[:4] == _SPIRV:
-            return _is_unlowered(content[:])
-        if content[:2] == b"BC" or content[:10] == b"; ModuleID":
-            return not is_linked_later and _is_unlowered(content[:])
-        return any(map(_is_unlowered, _bundled_modules(content)))
+        if content[:4] in (b"BC\xc0\xde", b"\x03\x02\x23\x07", b"; Mo"):
+            modules = [content[:]]
+        else:
+            modules = [
+                entry for found in bundle.search(content) for _, entry in bundle.entries(found)
+            ]
+    return any(
+        _is_unlowered(module)
+        for module in modules
+        if _is_device_code(module, is_linked_later) and not workspace.is_done(module)
+    )
 
 
-def _bundled_modules(content: mmap.mmap) -> Iterator[bytes]:
-    start = content.find(_BUNDLE)
-    while start >= 0:
-        # The text also occurs in section names and in programs that read bundles.
-        with contextlib.suppress(struct.error):
-            position = start + len(_BUNDLE) + 8
-            (count,) = struct.unpack_from("<Q", content, position - 8)
-            for _ in range(count if count <= _MOST_ENTRIES else 0):
-                offset, size, name_size = struct.unpack_from("<QQQ", content, position)
-                position += 24 + min(name_size, len(content))
-                if size >= 4 and content[start + offset : start + offset + 4] == _SPIRV:
-                    yield content[start + offset : start + offset + size]
-        start = content.find(_BUNDLE, start + 1)
-
-
-def _is_unlowered(data: bytes) -> bool:
-    if tables.MANIFEST_PREFIX.encode() in data:
+def _is_device_code(module: bytes, is_linked_later: bool) -> bool:
+    if is_linked_later and not module.startswith(b"\x03\x02\x23\x07"):
         return False
-    try:
-        return api.lower(data, convert_all=True).module != data
-    except Error:
-        # Host bitcode is none of our business. SPIR-V that we refuse was not lowered.
-        return data.startswith(_SPIRV)
+    is_text = re.match(rb'; ModuleID.*\n(?:.*\n){0,3}target triple = "spir', module)
+    return bool(is_text) or formats.is_device_module(module)
+
+
+def _is_unlowered(module: bytes) -> bool:
+    """For a module that this command did not make, such as one in an object that it links."""
+    from globargs.pipeline import flow
+    from globargs.wrap.steps import REQUEST
+
+    kind = formats.detect(module)
+    finished, product = flow.run(module, kind, kind, REQUEST)
+    return finished != module or not all(obstacle.needs_link for obstacle in product.obstacles)

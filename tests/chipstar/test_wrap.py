@@ -34,7 +34,7 @@ def device_code(path):
     data = path.read_bytes()
     if formats.detect(data[max(data.find(b"__CLANG_OFFLOAD_BUNDLE__\2"), 0) :]) == "spv":
         return data
-    (module,) = formats.spirv_entries(data[data.index(b"__CLANG_OFFLOAD_BUNDLE__\2") :]).values()
+    (module,) = formats.device_entries(data[data.index(b"__CLANG_OFFLOAD_BUNDLE__\2") :]).values()
     return module
 
 

@@ -41,6 +41,7 @@ MODES = {
     "default": "globargs lower",
     "all": "globargs lower --all",
     "pack": "globargs lower --all --pack",
+    "target": "globargs lower --target rusticl",
     "opt": "globargs lower --all, then opt -O2",
     "further": "globargs lower, then the runtime lowers the rest",
     "runtime": "the runtime lowers it",
@@ -50,8 +51,8 @@ MODES = {
 LAYER_HOSTS = {"layer-py": "python", "layer-c": "c"}
 
 COLUMNS = (
-    *(Column("llvm", mode) for mode in ("default", "all", "pack", "opt", "further")),
-    *(Column("spirv", mode) for mode in ("as-is", "default", "all", "pack", "runtime")),
+    *(Column("llvm", mode) for mode in ("default", "all", "pack", "target", "opt", "further")),
+    *(Column("spirv", mode) for mode in ("as-is", "default", "all", "pack", "target", "runtime")),
     *(Column("spirv", mode) for mode in LAYER_HOSTS),
 )
 

@@ -7,6 +7,7 @@ one. A pointer always has at least REACH elements ahead of it, whatever it is ma
 import random
 from typing import NamedTuple
 
+from tests.harness import generate_pointers
 from tests.harness.programs import parse
 
 REACH = 2
@@ -215,7 +216,7 @@ class _Generator:
         yield from (f"read {name}" for name in self.plain)
 
 
-def program(seed, *, cycles):
+def program(seed, *, cycles, prints=True):
     """llvm-spirv cannot translate a program with `cycles`, so those must be lowered first."""
     generator = _Generator(seed)
     generator.add_array()
@@ -239,5 +240,7 @@ def program(seed, *, cycles):
     kernels = [f"k{index}" for index in range(generator.random.randint(1, 2))]
     for name in kernels:
         generator.add_kernel(name)
-    steps = "".join(f"//! {step}\n" for step in generator.steps(kernels))
+    generator.lines.append(generate_pointers.kernel(generator.random, prints=prints))
+    every_step = [*generator.steps(kernels), *generate_pointers.steps(generator.random)]
+    steps = "".join(f"//! {step}\n" for step in every_step)
     return parse(f"random_{seed}.hip", steps + _PREAMBLE + "\n".join(generator.lines) + "\n")

@@ -14,12 +14,14 @@
 #define NOINLINE
 #define KERNEL extern "C" void
 #define atomicAdd __sync_fetch_and_add
+#define split_float __builtin_frexpf
+#define is_shared(pointer, array) ((size_t)(pointer) - (size_t)(array) < sizeof(array))
 typedef __SIZE_TYPE__ size_t;
 extern "C" int printf(const char *, ...);
 #endif
 
 #define get_global_id(dimension) oracle_item
-#define get_local_id(dimension) ((size_t)0)
+#define get_local_id(dimension) (oracle_item % oracle_group)
 #define barrier(flags)
 
 int oracle_fork(void) __asm__("fork");
@@ -27,7 +29,7 @@ int oracle_wait(int *) __asm__("wait");
 int oracle_main(void) __asm__("main");
 static int oracle_run(int segment);
 
-static size_t oracle_item;
+static size_t oracle_item, oracle_group;
 static long oracle_output[ORACLE_OUTPUT_WORDS];
 
 static void oracle_answer(const void *data, size_t size) {
@@ -43,7 +45,8 @@ static void oracle_write(const void *variable, size_t offset, ORACLE_TEXT data, 
     oracle_answer(0, 0);
 }
 
-#define ORACLE_LAUNCH(items, call)                                                                 \
+#define ORACLE_LAUNCH(items, group, call)                                                          \
+    oracle_group = group;                                                                          \
     for (int word = 0; word < ORACLE_OUTPUT_WORDS; word++)                                         \
         oracle_output[word] = 0;                                                                   \
     for (oracle_item = 0; oracle_item < items; oracle_item++)                                      \

@@ -39,7 +39,7 @@ def _stated(program, step):
 
 def _command(step):
     operands = {
-        "launch": (step.name, OUTPUT_WORDS, step.items, *step.arguments),
+        "launch": (step.name, OUTPUT_WORDS, step.items, step.group, *step.arguments),
         "read": (quote(step.symbol),),
         "write": (quote(step.symbol), step.offset, step.data.hex()),
         "reset": (),
@@ -50,7 +50,7 @@ def _command(step):
 def _statement(step):
     if step.action == "launch":
         arguments = ", ".join(map(str, ("oracle_output", *step.arguments)))
-        return f"ORACLE_LAUNCH({step.items}, {step.name}({arguments}));"
+        return f"ORACLE_LAUNCH({step.items}, {step.group}, {step.name}({arguments}));"
     if step.action == "read":
         return f"oracle_answer(&{step.name}, sizeof {step.name});"
     if step.action == "write":
@@ -78,5 +78,5 @@ def _run_on_host(program, steps):
     with tempfile.TemporaryDirectory() as scratch:
         executable = Path(scratch, "oracle")
         command = ("clang-19", *_LANGUAGES[program.language], *_FLAGS, *flags)
-        tools.run(*command, "-", "-o", executable, stdin=text.encode())
+        tools.run(*command, "-", "-lm", "-o", executable, stdin=text.encode())
         return _ANSWER.findall(tools.run(executable).decode())

@@ -7,10 +7,11 @@ import traceback
 from typing import NamedTuple
 
 import globargs
+from globargs.support.errors import Bug
 from tests.harness import oracle
 from tests.harness.cells import LAYER_HOSTS, Column
 from tests.harness.runner import Job, Outcome, judge_refusal
-from tests.support import tools
+from tests.support import passes, tools
 
 _OPTIONS = {
     "default": {},
@@ -18,6 +19,7 @@ _OPTIONS = {
     "all": {"convert_all": True, "strict": True},
     "opt": {"convert_all": True, "strict": True},
     "pack": {"convert_all": True, "strict": True, "pack": True},
+    "target": {"target": "rusticl"},
 }
 _LOWERED_AT_LOAD = {"further", "runtime", *LAYER_HOSTS}
 _NEEDS_LOWERING = r"no program-scope globals.*'.+'"
@@ -35,14 +37,17 @@ class Product(NamedTuple):
 
 def prepare(program, cells, folder):
     """By cell, a job whose module is in `folder`; or an outcome, if no driver is needed."""
+    passes.validate_from_now_on()
     preparation = _Preparation(program, folder)
     prepared = {}
     for cell in cells:
         try:
             prepared[cell] = preparation.job(cell)
+        except Bug as bug:
+            prepared[cell] = Outcome("WRONG", str(bug))
         except globargs.Error as error:
             prepared[cell] = judge_refusal(program.rule("refused", cell.tags), str(error))
-        except (Fault, tools.ToolError) as fault:
+        except (Fault, tools.ToolError, passes.InvalidModule) as fault:
             prepared[cell] = Outcome("WRONG", str(fault)[:600])
         except Exception:
             prepared[cell] = Outcome("WRONG", traceback.format_exc(-2))
@@ -117,7 +122,7 @@ class _Preparation:
         if build.debug:
             module = globargs.lower(module, strip_debug=True, keep=_kept(result.report)).module
         kept = _kept(result.report)
-        if not kept:
+        if not kept and column.mode != "further":
             tools.spirv_val(module)
         # Read from the final module, so these are the tables that a runtime finds.
         kernels = globargs.lower(module).report["kernels"] if column.mode == "all" else ()

@@ -10,7 +10,9 @@ OUTPUT_WORDS = 32
 """Every kernel's first argument is this many 64-bit integers, zeroed before each launch."""
 
 _DIRECTIVE = re.compile(r"^(?://|;)! *(\w+) *(?:\[([^]]*)\])? *(.*)$", re.MULTILINE)
-_LAUNCH = re.compile(r"(?P<name>[^\s(]+)(?:\((?P<arguments>[^)]*)\))?(?: \* (?P<items>\d+))?")
+_LAUNCH = re.compile(
+    r"(?P<name>[^\s(]+)(?:\((?P<arguments>[^)]*)\))?(?: \* (?P<items>\d+)(?: by (?P<group>\d+))?)?"
+)
 _READ = re.compile(r"(?P<name>\S+)(?: as (?P<symbol>.+))?")
 _WRITE = re.compile(r"(?P<name>[^\s+]+)(?:\+(?P<offset>\d+))?(?: as (?P<symbol>.+))? = (?P<to>.+)")
 _RULES = (
@@ -36,6 +38,8 @@ class Step:
     """The name by which a host finds that global."""
     arguments: tuple[int, ...] = ()
     items: int = 1
+    group: int = 1
+    """Work-items in a work-group."""
     offset: int = 0
     data: bytes = b""
     stated: bytes | None = None
@@ -80,6 +84,7 @@ def _step(action, text):
             match["name"],
             arguments=tuple(map(int, (match["arguments"] or "").replace(",", " ").split())),
             items=int(match["items"] or 1),
+            group=int(match["group"] or 1),
             stated=_values(f"i64 {stated}").ljust(8 * OUTPUT_WORDS, b"\0") if stated else None,
         )
     if action == "read" and (match := _READ.fullmatch(text)):

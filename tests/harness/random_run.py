@@ -9,18 +9,25 @@ from pathlib import Path
 from tests.harness import cells, generate, matrix, table
 from tests.harness.cells import Cell, Column
 
-# Each route's modes that convert everything. Plain --all gets half of the programs.
+# Each route's modes that convert everything.
 _MODES = {
-    "llvm": ("all", "all", "all", "pack", "opt", "further"),
-    "spirv": ("all", "all", "pack", "runtime"),
+    "llvm": ("all", "all", "target", "pack", "opt", "further"),
+    "spirv": ("all", "target", "pack", "runtime", "layer-py"),
 }
+_VALIDATED = ("all", "pack", "opt")
 
 
 def choose(seed, route, driver):
     """The program for a seed and a route, and its cell. Both depend on nothing else."""
     chooser = random.Random(f"cell {seed}")
     build, mode = chooser.choice(cells.BUILDS), chooser.choice(_MODES[route])
-    program = generate.program(seed, cycles=route == "llvm" and mode != "further")
+    if mode in cells.LAYER_HOSTS and driver != "llvmpipe":
+        mode = "runtime"
+    if build.llvm == 15 and (build.level == "O2" or mode == "opt") and mode in _VALIDATED:
+        mode = "target"  # llvm-spirv 15 orders blocks invalidly, and only this mode mends that.
+    is_lowered_first = route == "llvm" and mode != "further"
+    prints = route == "llvm" or build.llvm != 15
+    program = generate.program(seed, cycles=is_lowered_first, prints=prints)
     return program, Cell(program.name, build, Column(route, mode), driver)
 
 

@@ -1,6 +1,7 @@
 """Runs prepared jobs in host processes, and judges them. It needs no compiler.
 
-A host reads one command a line: `load {lower|as-is} PATH`, `launch KERNEL WORDS ITEMS INTEGER...`,
+A host reads one command a line: `load {lower|as-is} PATH`,
+`launch KERNEL WORDS ITEMS GROUP INT...`,
 `read NAME`, `write NAME OFFSET HEX`, `reset` or `unload`. It answers each with a newline and then
 the line `@@ ok HEX`, `@@ refused MESSAGE` or `@@ error MESSAGE`. What it wrote before that is
 what the kernel printed.

@@ -10,6 +10,7 @@ import contextlib
 import random
 import re
 import sys
+import zlib
 from pathlib import Path
 
 _TOKEN = re.compile(r'"[^"\n]*"|[-\w.$@%#!]+|\s|.')
@@ -22,17 +23,38 @@ def check(data):
     from globargs.llvm.module import LlvmModule
     from globargs.llvm.toolchain import Toolchain
     from globargs.pipeline import lowering
+    from globargs.pipeline.request import Product, Request
     from globargs.plan.planner import Options
 
-    with contextlib.suppress(globargs.Error):
-        if data.startswith(b"BC"):
+    options = Options(convert_all=len(data) % 3 > 0, pack=len(data) % 2 > 0, snap=True)
+    if data.startswith(b"BC"):
+        with contextlib.suppress(globargs.Error):
             bitcode.read_header(data)
-            return False
+        return False
+    try:
         module = LlvmModule("\n" + data.decode("latin-1"), Toolchain(15, (), ()), None)
-        options = Options(convert_all=len(data) % 3 > 0, pack=len(data) % 2 > 0, snap=True)
-        lowering.lower(module, options, None)
-        return True
-    return False
+        lowering.convert(Product(module, None), Request(options))
+    except globargs.Error:
+        return False
+    except (LookupError, ValueError):
+        check_through_llvm(data, options)
+        return False
+    if zlib.crc32(data) % 16 == 0:
+        check_through_llvm(data, options)
+    return True
+
+
+def check_through_llvm(data, options):
+    """The real route, on which LLVM refuses invalid input and verifies what we write."""
+    import globargs
+    from globargs.support.errors import Bug
+
+    try:
+        globargs.lower(data, convert_all=options.convert_all, pack=options.pack, snap=True)
+    except Bug:
+        raise
+    except globargs.Error:
+        pass
 
 
 def mutate(data, generator):

@@ -1,6 +1,6 @@
 // A constant-space table of constant-space addresses, in a module with no other global.
 //! excluded [llvm15 opt] llvm-spirv-15 puts the blocks of an optimised loop in an invalid order
-//! excluded [llvm15 O2] llvm-spirv-15 puts the blocks of an optimised loop in an invalid order
+//! excluded [llvm15 O2 as-is|default|all|pack|opt] llvm-spirv-15 puts the blocks of an optimised loop in an invalid order
 //! kept names
 //! launch spell(1)
 //! launch spell(2)

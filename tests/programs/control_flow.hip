@@ -1,6 +1,6 @@
 // Addresses of globals that meet in switches, loops and selections.
 //! excluded [llvm15 opt] llvm-spirv-15 puts the blocks of an optimised loop in an invalid order
-//! excluded [llvm15 O2] llvm-spirv-15 puts the blocks of an optimised loop in an invalid order
+//! excluded [llvm15 O2 as-is|default|all|pack|opt] llvm-spirv-15 puts the blocks of an optimised loop in an invalid order
 //! kept [O0] left right
 //! launch pick(0)
 //! launch pick(2)

@@ -1,6 +1,6 @@
 // Three variables whose initialisers form a ring.
 //! excluded [llvm15 opt] llvm-spirv-15 puts the blocks of an optimised loop in an invalid order
-//! excluded [llvm15 O2] llvm-spirv-15 puts the blocks of an optimised loop in an invalid order
+//! excluded [llvm15 O2 as-is|default|all|pack|opt] llvm-spirv-15 puts the blocks of an optimised loop in an invalid order
 //! refused [llvm default|further] cannot be translated.*--all
 //! excluded [spirv] llvm-spirv crashes on a cycle of initialisers
 //! kept a b c

@@ -1,6 +1,6 @@
 // One past the end of an array belongs to that array, whatever is placed after it.
 //! excluded [llvm15 opt] llvm-spirv-15 puts the blocks of an optimised loop in an invalid order
-//! excluded [llvm15 O2] llvm-spirv-15 puts the blocks of an optimised loop in an invalid order
+//! excluded [llvm15 O2 as-is|default|all|pack|opt] llvm-spirv-15 puts the blocks of an optimised loop in an invalid order
 //! kept values begin end
 //! launch sum
 //! launch sum

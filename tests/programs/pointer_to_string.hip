@@ -1,6 +1,6 @@
 // A table of string literals.
 //! excluded [llvm15 opt] llvm-spirv-15 puts the blocks of an optimised loop in an invalid order
-//! excluded [llvm15 O2] llvm-spirv-15 puts the blocks of an optimised loop in an invalid order
+//! excluded [llvm15 O2 as-is|default|all|pack|opt] llvm-spirv-15 puts the blocks of an optimised loop in an invalid order
 //! kept names \.str.*
 //! launch spell(0)
 //! launch spell(2)

@@ -1,6 +1,6 @@
 // A global defined in a module that has not been linked in yet.
 //! kept elsewhere
-//! refused [all|pack|opt|further|runtime|layer-py|layer-c] 'elsewhere'.*link
+//! refused [all|pack|target|opt|further|runtime|layer-py|layer-c] 'elsewhere'.*link
 //! refused [llvmpipe|radeonsi] 'elsewhere'
 //! excluded [pocl] no driver can run a module that is not linked
 //! launch use -> 0

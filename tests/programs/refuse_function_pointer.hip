@@ -2,7 +2,7 @@
 //! refused [llvm default|further] cannot be translated
 //! translate --spirv-ext=+SPV_INTEL_function_pointers
 //! kept count
-//! refused [all|pack|opt] 'count'.*address
+//! refused [all|pack|target|opt] 'count'.*address
 //! refused function pointer
 //! launch call(1)
 __device__ int count = 1;

@@ -2,7 +2,7 @@
 //! refused [llvm default|further] cannot be translated
 //! translate --spirv-ext=+SPV_INTEL_function_pointers
 //! kept operations
-//! refused [all|pack|opt] 'operations'.*function
+//! refused [all|pack|target|opt] 'operations'.*function
 //! refused function pointer
 //! launch call(1)
 NOINLINE __device__ int negated(int x) { return -x; }

@@ -1,5 +1,4 @@
 // One pointer that is private, local or global, as an argument decides.
-//! excluded [llvmpipe] rusticl takes such a pointer for global and crashes, with or without globals
 //! kept [O0] shared_value
 //! launch bump(0)
 //! launch bump(1)

@@ -1,5 +1,4 @@
 // A global struct passed and returned by value.
-//! excluded [llvmpipe llvm15|llvm19] rusticl crashes on this by-value call, with or without globals
 //! launch rotate(4)
 //! launch rotate(9)
 //! read current

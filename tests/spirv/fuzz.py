@@ -7,6 +7,7 @@ FOLDER is seeded with the cases. test_properties.py runs the same check on seede
 
 import array
 import contextlib
+import pkgutil
 import random
 import struct
 import sys
@@ -14,14 +15,36 @@ from pathlib import Path
 
 
 def check(data):
-    """Any input is lowered or refused. Returns whether it was lowered."""
-    import globargs
+    """Any input is lowered or refused, and valid input stays valid. Returns whether it was lowered.
 
-    with contextlib.suppress(globargs.Error):
+    An error of ours is excused only if the validator, too, finds fault with the input.
+    """
+    import globargs
+    from globargs.pipeline import formats
+    from globargs.pipeline.check import Refusal
+    from globargs.support.errors import Bug
+    from tests.support.passes import is_valid
+
+    try:
         lowered = globargs.lower(data, strip_debug=len(data) % 8 == 0).module
-        globargs.lower(lowered, convert_all=True, pack=True, snap=True)
-        return True
-    return False
+        written = [lowered, globargs.lower(lowered, convert_all=True, pack=True, snap=True).module]
+        with contextlib.suppress(Refusal):
+            written.append(globargs.lower(data, target="rusticl").module)
+    except Bug:
+        if any(map(is_valid, modules(data))):
+            raise
+        return False
+    except globargs.Error:
+        return False
+    if formats.detect(data) == "spv" and is_valid(data):
+        assert all(map(is_valid, set(written) - {data})), "valid input became invalid"
+    return True
+
+
+def modules(data):
+    from globargs.pipeline import formats
+
+    return formats.device_entries(data).values() if formats.detect(data) == "bundle" else [data]
 
 
 def mutate(data, generator):
@@ -51,9 +74,11 @@ def main():
     import atheris
 
     with atheris.instrument_imports(include=["globargs"]):
-        import globargs.pipeline.bundle
-        import globargs.spirv.globals.rewrite
-        import globargs.spirv.passes.debug
+        for found in pkgutil.walk_packages(__import__("globargs").__path__, "globargs."):
+            if found.name.startswith(("globargs.spirv", "globargs.pipeline")):
+                __import__(found.name)
+    from globargs import Error
+    from globargs.pipeline import formats
     from tests.spirv.support import NAMES, Case
 
     folder = Path(sys.argv[1])
@@ -63,9 +88,12 @@ def main():
     (folder / "bundle").write_bytes(bundled(Case("wrapper").assemble()))
 
     def check_binary(data):
-        with contextlib.suppress(globargs.Error):
-            if globargs.formats.detect(data) in ("spv", "bundle"):
-                check(data)
+        try:
+            kind = formats.detect(data)
+        except Error:
+            return
+        if kind in ("spv", "bundle"):
+            check(data)
 
     def mutator(data, size, seed):
         keep_structure = seed % 4 and len(data) > 20

@@ -24,6 +24,11 @@ __device__ void __spirv_ControlBarrier(int, int, int);
 #define get_global_id(dimension) __spirv_BuiltInGlobalInvocationId(dimension)
 #define get_local_id(dimension) __spirv_BuiltInLocalInvocationId(dimension)
 #define barrier(flags) __spirv_ControlBarrier(2, 2, 0x10 | (flags) << 8)
+__device__ float __spirv_ocl_frexp(float, int *);
+__device__ __attribute__((address_space(3))) void *__spirv_GenericCastToPtrExplicit_ToLocal(void *, int);
+#define split_float __spirv_ocl_frexp
+// The host's version of this needs the array.
+#define is_shared(pointer, array) (!!(void *)__spirv_GenericCastToPtrExplicit_ToLocal(pointer, 4))
 
 template <class T> __device__ inline T atomicAdd(T *address, T value) {
 #if __clang_major__ < 19 // The scoped built-in becomes a library call.

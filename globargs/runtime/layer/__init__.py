@@ -1,11 +1,12 @@
-"""`globargs run`: an OpenCL loader layer that gives a driver program-scope globals.
+"""`globargs run`: an OpenCL loader layer that repairs each program for its driver.
 
-The C files are the layer, `helper.py` is the process that it starts for a program it has not seen,
-and `wire.py` is what passes between them. Nothing here imports pyopencl or numpy.
+`c/` is the layer, and `helper/` is the process that it starts for a program it has not seen.
+Nothing here imports pyopencl or numpy.
 """
 
 import hashlib
 import os
+import shutil
 import signal
 import sys
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from globargs._version import VERSION
-from globargs.runtime.layer import cache, library, toolchain
+from globargs.runtime.layer import cache, library
 from globargs.support.errors import Error
 
 _PREFIX = "GLOBARGS_LAYER_"
@@ -28,8 +29,6 @@ def run(argv: Sequence[str]) -> NoReturn:
     variables = environment()
     if _python_changed_locale():
         del variables["LC_CTYPE"]
-    sys.stdout.flush()
-    sys.stderr.flush()
     # Python ignores these two, and the program would inherit that.
     handlers = {n: signal.signal(n, signal.SIG_DFL) for n in (signal.SIGPIPE, signal.SIGXFSZ)}
     try:
@@ -61,17 +60,15 @@ def environment() -> dict[str, str]:
         )
     layers = os.environ.get("OPENCL_LAYERS", "").split(os.pathsep)
     others = [layer for layer in layers if layer and not library.is_ours(layer)]
-    compiler = toolchain.find_compiler()
     settings = {
         "PYTHON": sys.executable,
         "SCRIPT": str(_HERE / "helper" / "main.py"),
         "CACHE": str(cache.folder("programs")),
-        "IDENTITY": _identity(*(compiler or ()), toolchain.find_linker()),
+        "IDENTITY": _identity(),
     }
     # These are all that the helper gets, whatever the program does to its own environment.
     helper = {name: os.environ[name] for name in _HELPER_NEEDS if name in os.environ}
     helper["PATH"] = os.pathsep.join(map(os.path.abspath, os.get_exec_path()))
-    helper |= compiler.variables() if compiler else {}
     settings |= {f"HELPER_{name}": value for name, value in helper.items()}
     variables = {name: value for name, value in os.environ.items() if not name.startswith(_PREFIX)}
     variables |= {_PREFIX + name: value for name, value in settings.items()}
@@ -85,16 +82,13 @@ def status() -> str:
         library.build()
     except Error as error:
         return f"globargs run: not available: {error}"
-    lacking = []
-    if not toolchain.find_compiler():
-        lacking.append(f"for OpenCL C with globals, {toolchain.COMPILER_REMEDY}")
-    if not toolchain.find_linker():
-        lacking.append(f"for clLinkProgram on SPIR-V, {toolchain.LINKER_REMEDY}")
-    return "\n  ".join(["globargs run: ready", *lacking])
+    if not shutil.which("spirv-link"):
+        return "globargs run: ready\n  for clLinkProgram, install spirv-tools"
+    return "globargs run: ready"
 
 
-def _identity(*programs: str | None) -> str:
-    """Changes with anything that could change an answer: our version, our code or a tool."""
-    paths = [*sorted(_HERE.parents[1].rglob("*.py")), *(Path(p) for p in programs if p)]
+def _identity() -> str:
+    """Changes with our version or our code, either of which could change an answer."""
+    paths = sorted(_HERE.parents[1].rglob("*.py"))
     stamps = [(str(path), (status := path.stat()).st_size, status.st_mtime_ns) for path in paths]
     return f"{VERSION}-{hashlib.sha256(ascii(stamps).encode()).hexdigest()[:32]}"

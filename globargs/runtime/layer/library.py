@@ -33,7 +33,7 @@ def build() -> Path:
     path = cache.folder("layer") / f"{_PREFIX}{digest.hexdigest()[:16]}.so"
     if not _is_intact(path):
         units = [str(source) for source in sources if source.suffix == ".c"]
-        _compile([*_compiler(compiler), *_FLAGS, _STAY_LOADED, *flags, *units], path)
+        _compile([*_compiler(compiler), *_FLAGS, _STAY_LOADED, *flags, *units, "-ldl"], path)
     return path
 
 

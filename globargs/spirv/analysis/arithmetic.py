@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from globargs.spirv.analysis.types import Unsupported
-from globargs.spirv.binary import op
+from globargs.spirv.binary import groups, op
 
 
 class Address(NamedTuple):
@@ -65,7 +65,7 @@ _SIGNED: dict[int, Callable[..., int]] = {
     op.SLessThanEqual: operator.le,
 }
 _SHIFTS = (op.ShiftLeftLogical, op.ShiftRightLogical, op.ShiftRightArithmetic)
-_RESIZES = (op.UConvert, op.ConvertPtrToU, op.ConvertUToPtr, *op.POINTER_CASTS)
+_RESIZES = (op.UConvert, op.ConvertPtrToU, op.ConvertUToPtr, *groups.POINTER_CASTS)
 
 
 def compute(

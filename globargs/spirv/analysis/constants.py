@@ -10,7 +10,7 @@ from globargs.model.facts import Image, Reason
 from globargs.model.image import ImageBuilder
 from globargs.spirv.analysis.arithmetic import Address, Scalar, compute, signed
 from globargs.spirv.analysis.types import Types, Unsupported
-from globargs.spirv.binary import op, operands
+from globargs.spirv.binary import groups, op, operands
 from globargs.spirv.binary.enums import Decoration
 from globargs.spirv.binary.index import Index
 
@@ -29,7 +29,7 @@ _BOOLEANS = {
     op.SpecConstantFalse: 0,
     op.SpecConstantTrue: 1,
 }
-_LEAVES = (op.Constant, op.SpecConstant, op.ConstantNull, op.Undef, *_BOOLEANS, *op.VARIABLES)
+_LEAVES = (op.Constant, op.SpecConstant, op.ConstantNull, op.Undef, *_BOOLEANS, *groups.VARIABLES)
 
 
 class Sparse(NamedTuple):
@@ -142,13 +142,13 @@ class Evaluator:
         opcode, _, inputs, _ = operation
         if opcode in _LEAVES:
             return ()
-        if opcode in op.COMPOSITES:
+        if opcode in groups.COMPOSITES:
             return list(set(inputs))
         if opcode in (op.CompositeExtract, op.GenericCastToPtrExplicit):
             return inputs[:1]
-        if opcode in op.UNTYPED_CHAINS:
+        if opcode in groups.UNTYPED_CHAINS:
             return inputs[1:]
-        if opcode in op.POINTER_STEPS or op.UConvert <= opcode <= op.Not:
+        if opcode in groups.POINTER_STEPS or op.UConvert <= opcode <= op.Not:
             return inputs
         raise Unsupported(f"a constant made with opcode {opcode}")
 
@@ -180,16 +180,16 @@ class Evaluator:
         opcode, type_id, inputs, _ = operation
         if opcode in _LEAVES:
             return self._leaf(result, operation)
-        if opcode in op.COMPOSITES:
+        if opcode in groups.COMPOSITES:
             return self._composite(operation)
         if opcode == op.CompositeExtract:
             return self._extract(inputs[0], inputs[1:])
         if opcode == op.Select:
             return self.value(inputs[1] if self.integer(inputs[0]) else inputs[2])
         bits, pointer_bits = self.types.bits(type_id), 8 * self.types.pointer_size
-        if opcode in op.TYPED_CHAINS or opcode in op.UNTYPED_CHAINS:
+        if opcode in groups.TYPED_CHAINS or opcode in groups.UNTYPED_CHAINS:
             chain = self.chain(operation)
-            step = self._offset(chain, opcode in op.ELEMENT_CHAINS)
+            step = self._offset(chain, opcode in groups.ELEMENT_CHAINS)
             return compute(op.IAdd, [self._scalar(chain.base), step], bits, bits, pointer_bits)
         if opcode == op.Bitcast and not (bits and self.types.bits(self.type_of(inputs[0]))):
             data = self._stored(inputs[0])
@@ -211,7 +211,7 @@ class Evaluator:
 
     def _leaf(self, result: int, operation: Operation) -> Value:
         opcode, type_id, literal, _ = operation
-        if opcode in op.VARIABLES:
+        if opcode in groups.VARIABLES:
             return Address(result, 0)
         if result in self._index.decorated(Decoration.SPEC_ID):
             raise Unsupported(reasons.SPECIALISED)
@@ -225,7 +225,7 @@ class Evaluator:
     def _extract(self, composite: int, positions: Sequence[int]) -> Value:
         for position in positions:
             operation = self.operation(composite)
-            if operation.opcode not in op.COMPOSITES or position >= len(operation.operands):
+            if operation.opcode not in groups.COMPOSITES or position >= len(operation.operands):
                 raise Unsupported("a part of a computed aggregate")
             composite = operation.operands[position]
         return self.value(composite)
@@ -238,7 +238,7 @@ class Evaluator:
 
     def _composite(self, operation: Operation) -> Value:
         layout, parts = self.types.layout(operation.type), operation.operands
-        if operation.opcode in op.REPLICATED:
+        if operation.opcode in groups.REPLICATED:
             self._spend(_BYTES_PER_PART * layout.length)
             parts = [parts[0]] * layout.length
         stored = {part: self._stored(part) for part in set(parts)}
@@ -290,13 +290,13 @@ class Evaluator:
 
     def chain(self, operation: Operation) -> Chain:
         """Reads an access chain, even one whose result type does not follow from its base."""
-        if operation.opcode in op.UNTYPED_CHAINS:
+        if operation.opcode in groups.UNTYPED_CHAINS:
             source, base, *indices = operation.operands
             return Chain(base, source, indices)
         base, *indices = operation.operands
         wanted = self.types.pointee(operation.type)
         declared = self.types.pointee(self.type_of(base))
-        stepping = operation.opcode in op.ELEMENT_CHAINS
+        stepping = operation.opcode in groups.ELEMENT_CHAINS
         inner = indices[stepping:]
         reached = self._walk(declared, inner)
         pointers = self.types.pointers

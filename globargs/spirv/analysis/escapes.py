@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import groupby
 
 from globargs.spirv.analysis.symbols import Symbols
-from globargs.spirv.binary import op, operands
+from globargs.spirv.binary import groups, op, operands
 from globargs.spirv.binary.enums import Space
 from globargs.spirv.binary.search import Search
 
@@ -17,7 +17,7 @@ _VALUE_OFFSETS = {
     op.AtomicCompareExchangeWeak: 7,
 }
 _CARRIERS = (
-    *op.POINTER_STEPS,
+    *groups.POINTER_STEPS,
     op.Phi,
     op.Select,
     op.CompositeConstruct,
@@ -49,7 +49,7 @@ class Escapes:
         if self._has_room_for_pointers():
             homes = self._pointer_variables
             escaping.update([value for _, home, value in self._stores() if home not in homes])
-        skipped = {*op.NUMERIC, op.ConstantNull, op.Undef, op.Function}
+        skipped = {*groups.NUMERIC, op.ConstantNull, op.Undef, op.Function}
         return bool(escaping) and any(
             not escaping.isdisjoint([words[at + 2] for at in positions if words[at + 1] in types])
             for opcode, positions in index.by_opcode.items()
@@ -105,7 +105,7 @@ class Escapes:
             home = 1 + operands.result_offset(opcode)
             for at in index.code(opcode):
                 yield at, words[at + home], words[at + offset]
-        for at in index.code(*op.VARIABLES):
+        for at in index.code(*groups.VARIABLES):
             if words[at] >> 16 > (4 if index.opcode(at) == op.Variable else 5):
                 yield at, words[at + 2], words[index.end(at) - 1]
 
@@ -114,7 +114,7 @@ class Escapes:
         """Local variables of pointer type, and casts of them to other pointer types."""
         index, words, types = self._index, self._index.words, self._symbols.types
         found = set()
-        for at in index.code(*op.VARIABLES):
+        for at in index.code(*groups.VARIABLES):
             untyped = index.opcode(at) == op.UntypedVariableKHR and words[at] >> 16 > 4
             held = words[at + 4] if untyped else types.pointee(words[at + 1])
             if words[at + 3] == Space.FUNCTION and held in types.pointers:

@@ -9,11 +9,10 @@ from globargs.model.facts import Global
 from globargs.spirv.analysis.arithmetic import Address
 from globargs.spirv.analysis.symbols import Symbols
 from globargs.spirv.analysis.types import Unsupported
-from globargs.spirv.binary import op
+from globargs.spirv.binary import groups, op, std
 from globargs.spirv.binary.index import Index
 
 FORMAT_OFFSET = 5
-_PRINTF = 184
 
 
 class Literal(NamedTuple):
@@ -21,6 +20,7 @@ class Literal(NamedTuple):
     position: int
     variable: int
     text: bytes
+    offset: int
 
 
 class Literals(NamedTuple):
@@ -33,7 +33,7 @@ def calls(index: Index) -> list[int]:
     words = index.words
     standard = {result for result, name in index.extended_sets.items() if name == "OpenCL.std"}
     found = index.code(op.ExtInst)
-    return [at for at in found if words[at + 4] == _PRINTF and words[at + 3] in standard]
+    return [at for at in found if words[at + 4] == std.printf and words[at + 3] in standard]
 
 
 def find(symbols: Symbols, variables: Mapping[int, Global]) -> Literals:
@@ -42,7 +42,7 @@ def find(symbols: Symbols, variables: Mapping[int, Global]) -> Literals:
     by_function = defaultdict(list)
     for at in calls(index):
         by_function[symbols.body_at(at)].append(at)
-    all_steps = index.code(*op.POINTER_STEPS) if by_function else []
+    all_steps = index.code(*groups.POINTER_STEPS) if by_function else []
     for body, printing in by_function.items():
         steps = {words[at + 2]: at for at in symbols.within(body, all_steps)}
         literals = []
@@ -53,7 +53,9 @@ def find(symbols: Symbols, variables: Mapping[int, Global]) -> Literals:
             texts = printf.literals([a and (variables[a.target], a.addend) for a in known])
             for number, text in texts.items():
                 if address := known[number]:
-                    literals.append(Literal(at, start + number, address.target, text))
+                    literals.append(
+                        Literal(at, start + number, address.target, text, address.addend)
+                    )
         found.operands.extend(literals)
         found.steps.update(_private_steps(index, literals, steps, body.at, body.end))
     return found
@@ -75,7 +77,7 @@ def _private_steps(
     words = index.words
 
     def base(step: int) -> int:
-        return words[steps[step] + op.BASE_OFFSETS[index.opcode(steps[step])]]
+        return words[steps[step] + groups.BASE_OFFSETS[index.opcode(steps[step])]]
 
     private = {}
     for literal in literals:

@@ -7,10 +7,11 @@ from globargs.model import reasons
 from globargs.model.facts import Facts, Function, Global, Image, Parameter, Reason
 from globargs.spirv.analysis import literals
 from globargs.spirv.analysis.escapes import Escapes
-from globargs.spirv.analysis.symbols import Body, Symbols, Variable
+from globargs.spirv.analysis.symbols import Symbols, Variable
 from globargs.spirv.analysis.types import Unsupported
-from globargs.spirv.binary import op, operands
+from globargs.spirv.binary import groups, op, operands
 from globargs.spirv.binary.enums import KERNEL_MODEL, Decoration, Linkage, Space
+from globargs.spirv.binary.outline import Body
 from globargs.support.errors import Error
 
 _USED_LISTS = ("llvm.used", "llvm.compiler.used", "llvm.global.annotations")
@@ -21,10 +22,10 @@ _TAKE_FUNCTIONS = (
     op.GetKernelMaxNumSubgroups,
 )
 _UNDERSTOOD_DECLARATIONS = (
-    *op.PREAMBLE,
-    *op.VARIABLES,
-    *op.COMPOSITES,
-    *op.CONTINUATIONS,
+    *groups.PREAMBLE,
+    *groups.VARIABLES,
+    *groups.COMPOSITES,
+    *groups.CONTINUATIONS,
     op.SpecConstantOp,
     op.ConstantFunctionPointerINTEL,
     op.Constant,
@@ -63,13 +64,7 @@ class Scanner:
             symbols.table_contents,
             stores_pointers,
             stores_pointers and escapes.any_pointer(Space.CONSTANT),
-            indirect_caller=self._indirect_caller(),
         )
-
-    def _indirect_caller(self) -> str | None:
-        for at in self._index.code(op.FunctionPointerCallINTEL):
-            return self.symbols.function_names[self.symbols.body_at(at).id]
-        return None
 
     @cached_property
     def literals(self) -> literals.Literals:
@@ -181,7 +176,7 @@ class Scanner:
                 operation = evaluator.operation(result)
                 if self._index.id_offsets(evaluator.definition(result)) is None:
                     raise Unsupported(f"a constant made with opcode {operation.opcode}")
-                if operation.opcode in op.TYPED_CHAINS:
+                if operation.opcode in groups.TYPED_CHAINS:
                     evaluator.chain(operation)
             except Unsupported as problem:
                 found[result] = problem.reason
@@ -194,21 +189,23 @@ class Scanner:
         watched = {*symbols.variables, *symbols.expressions, *symbols.bodies}
         opcodes = [opcode for opcode in index.by_opcode if opcode not in _UNDERSTOOD_DECLARATIONS]
         positions = [at for at in index.declarations(*opcodes) if not index.is_remark(at)]
-        for at in index.declarations(*op.VARIABLES):
+        for at in index.declarations(*groups.VARIABLES):
             if index.words[at + 2] not in symbols.variables:
                 positions.append(at)
         return [
             (at, named) for at in positions for named in watched.intersection(symbols.inputs(at))
         ]
 
-    def _address_taken_functions(self) -> set[int]:
+    def address_taken_functions(self) -> set[int]:
         symbols, index, words = self.symbols, self._index, self._index.words
         roots = {named for _, named in self._odd_declarations}
         roots |= symbols.used
         for result, variable in symbols.variables.items():
             if symbols.names[result] not in _USED_LISTS:
                 roots.add(variable.initializer)
-        unusual = [o for o in index.by_opcode if o >= op.FIRST_VENDOR or not operands.is_known(o)]
+        unusual = [
+            o for o in index.by_opcode if o >= groups.FIRST_VENDOR or not operands.is_known(o)
+        ]
         for at in index.code(*_TAKE_FUNCTIONS, *unusual):
             if not index.is_debug(at):
                 roots.update(symbols.inputs(at))
@@ -221,9 +218,9 @@ class Scanner:
     def _functions(self) -> Iterator[Function]:
         symbols, index, words = self.symbols, self._index, self._index.words
         names, variable_names = symbols.function_names, symbols.names
-        address_taken = self._address_taken_functions()
+        address_taken = self.address_taken_functions()
         printing = {literal.position for literal in self.literals.operands}
-        printing.update(at + op.BASE_OFFSETS[index.opcode(at)] for at in self.literals.steps)
+        printing.update(at + groups.BASE_OFFSETS[index.opcode(at)] for at in self.literals.steps)
         for result, body in symbols.bodies.items():
             name = names[result]
             used = {words[p] for _, p, _ in symbols.uses.get(result, ()) if p not in printing}

@@ -1,8 +1,7 @@
 """A module's variables and functions: their names, and who refers to whom."""
 
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,14 +9,15 @@ from globargs.model import manifest, tables
 from globargs.model.image import read
 from globargs.spirv.analysis.constants import Evaluator
 from globargs.spirv.analysis.types import Unsupported
-from globargs.spirv.binary import op
+from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.enums import Decoration, Space
-from globargs.spirv.binary.index import Index, Mention, malformed
+from globargs.spirv.binary.index import BUILT_IN, Index, Mention, malformed
+from globargs.spirv.binary.outline import Outline
 from globargs.support.errors import Error
 from globargs.support.names import show
 
 _MAX_TABLE_BYTES = 1 << 24
-_COMPOUND = (*op.COMPOSITES, op.SpecConstantOp, op.ConstantFunctionPointerINTEL)
+_COMPOUND = (*groups.COMPOSITES, op.SpecConstantOp, op.ConstantFunctionPointerINTEL)
 
 
 class Variable(NamedTuple):
@@ -29,27 +29,15 @@ class Variable(NamedTuple):
     """0 if it has none."""
 
 
-class Body(NamedTuple):
-    """A function that the module defines."""
-
-    id: int
-    at: int
-    label: int
-    """Where its first block starts, just after its parameters."""
-    end: int
-    parameters: range
-    """Which of the module's OpFunctionParameter instructions are its own."""
-
-
-class Symbols:
+class Symbols(Outline):
     def __init__(self, index: Index) -> None:
-        self.index = index
+        super().__init__(index)
         self.evaluator = Evaluator(index)
         self.types = self.evaluator.types
         self.variables: dict[int, Variable] = {}
         """Those in global or constant space, in order, without built-ins and tables."""
         self.tables: dict[int, Variable] = {}
-        for at in index.declarations(*op.VARIABLES):
+        for at in index.declarations(*groups.VARIABLES):
             self._add_variable(at)
 
     def _add_variable(self, at: int) -> None:
@@ -60,7 +48,7 @@ class Symbols:
         is_ours = space in (Space.GLOBAL, Space.CONSTANT)
         if not is_ours and not name.startswith("llvm."):
             return
-        if result in index.decorated(Decoration.BUILT_IN) or name.startswith("__spirv_BuiltIn"):
+        if result in index.decorated(Decoration.BUILT_IN) or name.startswith(BUILT_IN):
             return
         if is_ours and self.types.pointers.get(type_id, (None,))[0] != space:
             raise malformed("a variable's type is not a pointer to its storage class", at)
@@ -123,78 +111,10 @@ class Symbols:
             names[result] = name
         return names
 
-    @cached_property
-    def entry_points(self) -> dict[int, list[int]]:
-        """By function, its OpEntryPoint instructions."""
-        found: dict[int, list[int]] = {}
-        for at in self.index.find(op.EntryPoint):
-            found.setdefault(self.index.words[at + 2], []).append(at)
-        return found
-
-    @cached_property
-    def bodies(self) -> dict[int, Body]:
-        index = self.index
-        starts, ends, labels = (
-            index.find(op.Function),
-            index.find(op.FunctionEnd),
-            index.find(op.Label),
-        )
-        if len(starts) != len(ends):
-            raise malformed("it is cut short, or a function has no end")
-        parameters = index.find(op.FunctionParameter)
-        bodies = {}
-        previous = 0
-        for at, end in zip(starts, ends, strict=True):
-            result = index.words[at + 2]
-            if not previous < at < end or result in bodies or result >= index.bound:
-                raise malformed("a function is nested, or has a bad id,", at)
-            previous = end
-            first = bisect_left(labels, at)
-            if first < len(labels) and labels[first] < end:
-                own = range(bisect_left(parameters, at), bisect_left(parameters, labels[first]))
-                bodies[result] = Body(result, at, labels[first], end + 1, own)
-        if not self.entry_points.keys() <= bodies.keys():
-            raise malformed("it is cut short, or an entry point has no body")
-        return bodies
-
-    def parameters(self, body: Body) -> Sequence[int]:
-        found = self.index.by_opcode.get(op.FunctionParameter, [])
-        return found[body.parameters.start : body.parameters.stop]
-
-    def body_at(self, position: int) -> Body:
-        starts, bodies = self._body_starts
-        found = bisect_right(starts, position) - 1
-        if found < 0 or position >= bodies[found].end:
-            raise malformed("an instruction is outside any function", self.index.holder(position))
-        return bodies[found]
-
-    @cached_property
-    def _body_starts(self) -> tuple[list[int], list[Body]]:
-        return [body.at for body in self.bodies.values()], list(self.bodies.values())
-
-    def within(self, body: Body, positions: Sequence[int]) -> Sequence[int]:
-        return positions[bisect_left(positions, body.at) : bisect_left(positions, body.end)]
-
-    @cached_property
-    def calls(self) -> dict[int, Sequence[int]]:
-        """By function, its call instructions."""
-        found = self.index.find(op.FunctionCall)
-        return {result: self.within(body, found) for result, body in self.bodies.items()}
-
-    @cached_property
-    def callees(self) -> dict[int, set[int]]:
-        """By function, the functions with a body that it calls."""
-        words, defined = self.index.words, set(self.bodies)
-        called = {function: {words[at + 3] for at in ats} for function, ats in self.calls.items()}
-        declared = {words[at + 2] for at in self.index.find(op.Function)}
-        if not all(map(declared.issuperset, called.values())):
-            raise malformed("it is cut short, or calls what is not a function")
-        return {function: targets & defined for function, targets in called.items()}
-
     def inputs(self, at: int) -> Iterable[int]:
         """The ids that a declaration is made from. For an unknown one, any word may be an id."""
         index = self.index
-        if index.opcode(at) in op.COMPOSITES:
+        if index.opcode(at) in groups.COMPOSITES:
             return index.tail(at, 3)
         offsets = index.id_offsets(at)
         if offsets is None:

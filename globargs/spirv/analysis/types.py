@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from globargs.model import reasons
 from globargs.model.facts import Reason, align_up
-from globargs.spirv.binary import op
+from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.enums import Decoration
 from globargs.spirv.binary.index import Index, malformed
+from globargs.spirv.binary.outline import pointer_size
 from globargs.support.errors import Error
 
 MAX_SIZE = 1 << 48
-_POINTER_SIZES = {1: 4, 2: 8}
 # Compilers make a bool variable out of a flag that has only two values. Mesa loads and stores it
 # as 32 bits and PoCL as 8, so it is given room for either.
 _BOOL_SIZE = 4
@@ -35,16 +35,6 @@ class Layout(NamedTuple):
     length: int = 0
 
 
-def pointer_size(index: Index) -> int:
-    addressing = index.words[index.find(op.MemoryModel)[0] + 1]
-    if addressing not in _POINTER_SIZES:
-        raise Error(
-            "is a Vulkan or OpenGL shader (its addressing is not physical), not an OpenCL kernel",
-            "give globargs SPIR-V compiled from HIP or OpenCL C",
-        )
-    return _POINTER_SIZES[addressing]
-
-
 class Types:
     def __init__(self, index: Index, integer: Callable[[int], int]) -> None:
         """`integer` evaluates an array's length."""
@@ -55,7 +45,7 @@ class Types:
         words = index.words
         self.pointers = {
             words[at + 1]: (words[at + 2], words[at + 3] if words[at] >> 16 > 3 else 0)
-            for at in index.find(*op.POINTER_TYPES)
+            for at in index.find(*groups.POINTER_TYPES)
         }
         """The storage class and the pointee of each pointer type. An untyped one's pointee is 0."""
 
@@ -86,7 +76,11 @@ class Types:
 
     def layout(self, type_id: int) -> Layout:
         if type_id not in self._layouts:
-            self._lay_out_with_members(type_id)
+            try:
+                self._lay_out_with_members(type_id)
+            except RecursionError:
+                cause = "has array lengths that depend on each other too deeply"
+                raise Error(cause, "rebuild it") from None
         found = self._layouts[type_id]
         if isinstance(found, Reason):
             raise Unsupported(found)

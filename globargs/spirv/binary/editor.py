@@ -4,17 +4,30 @@ import struct
 from array import array
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import chain
 from operator import itemgetter
 
 from globargs.model.tables import encode_name
-from globargs.spirv.binary import op
+from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.enums import Capability, Decoration, Linkage, Space
 from globargs.spirv.binary.index import HEADER_WORDS, Index, to_bytes
 from globargs.support.errors import Error
 
 _MAX_WORDS = 0xFFFF
-_INTEGER_CAPABILITIES = {8: Capability.INT8, 64: Capability.INT64}
-_SHARED_TYPES = (op.TypeVoid, op.TypeBool, op.TypeInt, op.TypeFunction, *op.POINTER_TYPES)
+_INTEGER_CAPABILITIES = {8: Capability.INT8, 16: Capability.INT16, 64: Capability.INT64}
+_SHARED_TYPES = (
+    *(op.TypeVoid, op.TypeBool, op.TypeInt, op.TypeFloat, op.TypeVector, op.TypeFunction),
+    *groups.POINTER_TYPES,
+)
+# The sections before the declarations, in order. An addition goes at the end of its own.
+_SECTIONS = (
+    *((opcode,) for opcode in groups.HEADINGS),
+    groups.MODES,
+    groups.SOURCES,
+    groups.NAMES,
+    (op.ModuleProcessed,),
+    groups.ANNOTATIONS,
+)
 # What happens at one position, in order: the instruction before it grows, others are put in, and
 # the one that starts there goes.
 _GROW, _INSERT_FIRST, _INSERT, _REMOVE = range(4)
@@ -48,16 +61,18 @@ class Editor:
         """The ids whose names and decorations must go."""
         self.removed: set[int] = set()
         """The instructions that go."""
+        self.declared: dict[int, list[int]] = {}
+        """The new types, constants and variables, by id."""
         self._splices: list[tuple[int, int, list[int]]] = []
-        self._declarations: list[int] = []
         self._functions: list[int] = []
+        self._replacements: dict[int, list[int]] = {}
         self._additions: dict[int, list[int]] = {}
         self._numbers: dict[int, dict[int, int]] = {}
         self._shared: dict[tuple[int, ...], int] = {}
         for at in index.declarations(*_SHARED_TYPES):
             key = (index.opcode(at), *index.words[at + 2 : index.end(at)])
             self._shared.setdefault(key, index.words[at + 1])
-        self._capabilities = {index.words[at + 1] for at in index.find(op.Capability)}
+        self._capabilities = set(index.capabilities)
         self._bound = index.bound
 
     def new_id(self) -> int:
@@ -89,8 +104,16 @@ class Editor:
         self._splices.append((4 * start + _REMOVE, end, []))
 
     def replace(self, at: int, words: list[int]) -> None:
-        self.insert(at, words)
-        self.remove(at)
+        """A second replacement takes the place of the first."""
+        if at not in self._replacements:
+            self.insert(at, self._replacements.setdefault(at, []))
+            self.remove(at)
+        self._replacements[at][:] = words
+
+    def replace_range(self, start: int, end: int, words: list[int]) -> None:
+        """For whole functions, inside which there must be no other edit."""
+        self.insert(start, words)
+        self._splices.append((4 * start + _REMOVE, end, []))
 
     def resize(self, at: int, dropped: int, added: list[int]) -> None:
         """Changes an instruction's last operands. Allowed once for each instruction."""
@@ -100,7 +123,9 @@ class Editor:
         self._splices.append((4 * (end - dropped) + _GROW, end, added))
 
     def add(self, opcode: int, *operands: int) -> None:
-        """Adds a capability, an entry point, a name or a decoration, in its proper section."""
+        """Adds an instruction that comes before the declarations, in its proper section."""
+        if opcode not in groups.PREAMBLE:
+            raise ValueError(f"opcode {opcode} has no section of its own")
         self._additions.setdefault(opcode, []).extend(instruction(opcode, *operands))
 
     def add_function(self, words: Sequence[int]) -> None:
@@ -115,7 +140,7 @@ class Editor:
         key = (opcode, *operands)
         if key not in self._shared:
             self._shared[key] = self.new_id()
-            self._declarations += instruction(opcode, self._shared[key], *operands)
+            self.declared[self._shared[key]] = instruction(opcode, self._shared[key], *operands)
         return self._shared[key]
 
     def integer_type(self, bits: int) -> int:
@@ -136,7 +161,7 @@ class Editor:
 
     def declare(self, opcode: int, type_id: int, *operands: int) -> int:
         result = self.new_id()
-        self._declarations += instruction(opcode, type_id, result, *operands)
+        self.declared[result] = instruction(opcode, type_id, result, *operands)
         return result
 
     def integer(self, bits: int, value: int) -> int:
@@ -187,7 +212,7 @@ class Editor:
         index, words, forgotten = self.index, self.words, self.forgotten
         if not forgotten:
             return
-        for opcode in (op.Name, *op.DECORATIONS):
+        for opcode in (op.Name, *groups.DECORATIONS):
             for at in [at for at in index.find(opcode) if words[at + 1] in forgotten]:
                 self.remove(at)
         for at in index.find(op.GroupDecorate):
@@ -199,20 +224,12 @@ class Editor:
                 )
 
     def _place_additions(self) -> None:
-        before_names = (*op.HEADINGS, *op.MODES, *op.SOURCES, *op.NAMES)
-        sections = {
-            op.Capability: (op.Capability,),
-            op.EntryPoint: op.HEADINGS,
-            op.Name: before_names,
-            op.Decorate: op.PREAMBLE,
-            op.DecorateId: op.PREAMBLE,
-            op.DecorateString: op.PREAMBLE,
-            op.GroupDecorate: op.PREAMBLE,
-        }
-        for opcode, earlier in sections.items():
-            if opcode in self._additions:
+        earlier: list[int] = []
+        for section in _SECTIONS:
+            earlier += section
+            for opcode in filter(self._additions.__contains__, section):
                 self.insert(self._end_of(earlier), self._additions[opcode])
-        self.insert(self.index.code_start, self._declarations)
+        self.insert(self.index.code_start, list(chain(*self.declared.values())), first=True)
         self.insert(len(self.words), self._functions)
 
     def _end_of(self, opcodes: Iterable[int]) -> int:

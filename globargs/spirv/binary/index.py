@@ -14,13 +14,14 @@ from functools import cached_property
 from itertools import chain
 
 from globargs.model.tables import decode_name, encode_name
-from globargs.spirv.binary import op, operands
-from globargs.spirv.binary.enums import Decoration
+from globargs.spirv.binary import groups, op, operands, std
+from globargs.spirv.binary.enums import Decoration, Linkage
 from globargs.support.errors import Error
 
 MAX_BYTES = 1 << 30
 MAX_BOUND = 1 << 26
 HEADER_WORDS = 5
+BUILT_IN = "__spirv_BuiltIn"
 
 _MAGIC = 0x07230203
 _NEWEST_VERSION = 0x10600
@@ -123,6 +124,18 @@ class Index:
     def _lists(self, opcodes: Iterable[int]) -> list[Sequence[int]]:
         return [self.by_opcode[opcode] for opcode in opcodes if opcode in self.by_opcode]
 
+    def has(self, *opcodes: int) -> bool:
+        return not self.by_opcode.keys().isdisjoint(opcodes)
+
+    def instructions(self, start: int = HEADER_WORDS, end: int | None = None) -> Iterator[int]:
+        while start < (len(self.words) if end is None else end):
+            yield start
+            start = self.end(start)
+
+    @cached_property
+    def capabilities(self) -> set[int]:
+        return {self.words[at + 1] for at in self.find(op.Capability)}
+
     def opcode(self, at: int) -> int:
         return self.words[at] & 0xFFFF if at < len(self.words) else -1
 
@@ -141,7 +154,7 @@ class Index:
     def pieces(self, at: int) -> Iterator[int]:
         """An instruction, and those that continue its list of operands."""
         yield at
-        while self.opcode(at := self.end(at)) in op.CONTINUATIONS:
+        while self.opcode(at := self.end(at)) in groups.CONTINUATIONS:
             yield at
 
     def tail(self, at: int, offset: int) -> "array[int]":
@@ -162,18 +175,36 @@ class Index:
         return at + offset + len(encode_name(self.string(at, offset))) // 4 + 1
 
     def is_debug(self, at: int) -> bool:
-        return self.words[at] & 0xFFFF in op.EXTENDED and self.words[at + 3] in self.debug_sets
+        return self.words[at] & 0xFFFF in groups.EXTENDED and self.words[at + 3] in self.debug_sets
 
     def is_remark(self, at: int) -> bool:
         """Whether it only describes the module, so that what it names is not thereby used."""
-        if self.words[at] & 0xFFFF not in op.EXTENDED:
+        if self.words[at] & 0xFFFF not in groups.EXTENDED:
             return False
         name = self.extended_sets.get(self.words[at + 3], "")
         return self.is_debug(at) or (at < self.code_start and name.startswith("NonSemantic."))
 
     def id_offsets(self, at: int) -> Sequence[int] | None:
         """Which operands are ids, other than the result and its type. None if that is unknown."""
+        if self.words[at] & 0xFFFF == op.Switch:
+            return operands.switch_id_offsets(self.words[at] >> 16, self._selector_bits(at))
         return operands.id_offsets(self.words, at, self.extended_sets)
+
+    def _selector_bits(self, switch: int) -> int:
+        selector, words = self.words[switch + 1], self.words
+        at, pattern = self.declared.get(selector), selector.to_bytes(4, "little")
+        # From the function's end, since blocks may be out of order.
+        functions = self.find(op.FunctionEnd)
+        end = 4 * functions[min(bisect_left(functions, switch), len(functions) - 1)]
+        while at is None:
+            found = self.data.rfind(pattern, 4 * self.code_start, end)
+            if found < 0:
+                raise malformed(f"%{selector} is used but not defined", switch)
+            start, end = found // 4 - 2, found + 3
+            is_result = not found % 4 and self._is_start[start]
+            if is_result and operands.result_offset(self.opcode(start)) == 2:
+                at = start
+        return words[self.definition(words[at + 1]) + 2]
 
     @cached_property
     def declared(self) -> dict[int, int]:
@@ -227,6 +258,22 @@ class Index:
         at = self.decorated(Decoration.LINKAGE).get(target)
         return None if at is None else self.words[self.end(at) - 1]
 
+    @cached_property
+    def imports(self) -> dict[int, str]:
+        """The functions and variables that a link has to supply, with their names."""
+        linked = self.decorated(Decoration.LINKAGE).keys() - self.decorated(Decoration.BUILT_IN)
+        named = {t: self.symbol(t) for t in sorted(linked) if self.linkage(t) == Linkage.IMPORT}
+        return {target: name for target, name in named.items() if not name.startswith(BUILT_IN)}
+
+    @property
+    def calls_printf(self) -> bool:
+        return any(self.words[at + 4] == std.printf for at in self.code(op.ExtInst))
+
+    @property
+    def calls_entry_point(self) -> bool:
+        entries = {self.words[at + 2] for at in self.find(op.EntryPoint)}
+        return not entries.isdisjoint([self.words[at + 3] for at in self.find(op.FunctionCall)])
+
     def symbol(self, target: int) -> str:
         """The name that a linker or else a person would know it by. May be empty."""
         at = self.decorated(Decoration.LINKAGE).get(target)
@@ -237,7 +284,7 @@ class Index:
     def mentions(self, ids: Collection[int], start: int, end: int) -> list[Mention]:
         """Each operand in a range of words that names one of `ids`."""
         found = []
-        words, sets, holder = self.words, self.extended_sets, self._is_start.rfind
+        words, holder = self.words, self._is_start.rfind
         by_head: dict[int, Sequence[int] | None] = {}
         candidate = self._candidates(ids, start, end).find
         offset = -1
@@ -246,7 +293,7 @@ class Index:
             if words[position] in ids and (at := holder(1, 0, position + 1)) != position:
                 if (head := words[at]) not in by_head:
                     by_head[head] = operands.fixed_id_offsets(head)
-                offsets = by_head[head] or operands.id_offsets(words, at, sets)
+                offsets = by_head[head] or self.id_offsets(at)
                 if offsets is None or position - at in offsets:
                     found.append((at, position, offsets is not None))
         return found

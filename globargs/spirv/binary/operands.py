@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 
-from globargs.spirv.binary import grammar, op
+from globargs.spirv.binary import grammar, groups, op
 
 
 def _by_number(table: grammar.Table) -> dict[int, str]:
@@ -11,8 +11,6 @@ def _by_number(table: grammar.Table) -> dict[int, str]:
 
 
 _CORE = _by_number(grammar.CORE)
-# The width of a case's literal depends on the selector's type. Only labels are among them.
-_CORE[op.Switch] = "ii*l"
 _SET_ALIASES = {"SPIRV.debug": "OpenCL.DebugInfo.100"}
 
 
@@ -28,7 +26,7 @@ def result_offset(opcode: int) -> int:
 def shortest(opcode: int) -> int:
     """The fewest words that an instruction can have."""
     # Compilers and the grammar disagree about the operands of some vendors' instructions.
-    signature = _CORE.get(opcode, "") if opcode < op.FIRST_VENDOR else ""
+    signature = _CORE.get(opcode, "") if opcode < groups.FIRST_VENDOR else ""
     return 1 + len(signature.partition("?")[0].partition("*")[0])
 
 
@@ -37,7 +35,7 @@ def id_offsets(words: Sequence[int], at: int, sets: Mapping[int, str]) -> Sequen
     if (offsets := fixed_id_offsets(head)) is not None:
         return offsets
     opcode, length = head & 0xFFFF, head >> 16
-    if opcode in op.EXTENDED:
+    if opcode in groups.EXTENDED:
         name = sets.get(words[at + 3], "")
         if name.startswith("NonSemantic."):
             return range(5, length)
@@ -46,18 +44,24 @@ def id_offsets(words: Sequence[int], at: int, sets: Mapping[int, str]) -> Sequen
     if opcode == op.SpecConstantOp:
         signature = _CORE.get(words[at + 3], "")
         return _decode_fixed("trl" + signature[2:], length) if signature.startswith("tr") else None
-    if opcode not in _CORE:
+    if opcode not in _CORE or opcode == op.Switch:
         return None
     # Operands before the first mask or string do not change the answer, so it can be shared.
     start = _first_variable_operand(opcode)
     return _decode(_CORE[opcode], (0,) * start + tuple(words[at + start : at + length]))
 
 
+def switch_id_offsets(length: int, selector_bits: int) -> Sequence[int]:
+    """Each case is a literal as wide as the selector, and then a label."""
+    step = 3 if selector_bits > 32 else 2
+    return (1, *range(2, length, step))
+
+
 @lru_cache(4096)
 def fixed_id_offsets(head: int) -> Sequence[int] | None:
     """The answer for all instructions with this first word, if they share one."""
     opcode = head & 0xFFFF
-    if opcode not in _CORE or opcode in op.EXTENDED or opcode == op.SpecConstantOp:
+    if opcode not in _CORE or opcode in (*groups.EXTENDED, op.SpecConstantOp, op.Switch):
         return None
     return _decode_fixed(_CORE[opcode], head >> 16)
 
@@ -82,6 +86,11 @@ def _first_variable_operand(opcode: int) -> int:
 @cache
 def _extended(name: str) -> dict[int, str]:
     return _by_number(grammar.EXTENDED.get(_SET_ALIASES.get(name, name), {}))
+
+
+def mask_parameters(bit: int) -> str:
+    """The signature of what follows a memory access mask for one of its bits."""
+    return _parameters(_CORE[op.Load][-1]).get(bit, "")
 
 
 @cache

@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 from globargs.model.facts import Slot
 from globargs.spirv.analysis.constants import Operation
-from globargs.spirv.analysis.symbols import Body, Symbols
-from globargs.spirv.binary import op
+from globargs.spirv.analysis.symbols import Symbols
+from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.editor import Code, Editor
 from globargs.spirv.binary.enums import ALIGNED_ACCESS, Space
 from globargs.spirv.binary.index import malformed
-from globargs.support.errors import Error
+from globargs.spirv.binary.outline import Body
+from globargs.support.errors import Bug
 from globargs.support.names import show
 
-_AMONG_VARIABLES = (*op.VARIABLES, op.Line, op.NoLine)
+_AMONG_VARIABLES = (*groups.VARIABLES, op.Line, op.NoLine)
 
 
 class Pointer(NamedTuple):
@@ -54,7 +55,7 @@ class Frame(Code):
     def argument(self, name: str) -> int:
         if name not in self.arguments:
             function = show(self._symbols.function_names[self._body.id])
-            raise Error(f"{function} needs {show(name)}, which it is not given", "report this bug")
+            raise Bug.saying(f"{function} needs {show(name)}, which it is not given")
         return self.arguments[name]
 
     def address(self, slot: Slot) -> Pointer:
@@ -140,10 +141,10 @@ class Frame(Code):
         evaluator, pointers = self._symbols.evaluator, self._symbols.types.pointers
         operation = evaluator.operation(constant)
         opcode, type_id, operands, _ = operation
-        if opcode in op.COMPOSITES:
+        if opcode in groups.COMPOSITES:
             return self._construct(operation)
-        if opcode in op.POINTER_STEPS and type_id in pointers:
-            base = operands[opcode in op.UNTYPED_CHAINS]
+        if opcode in groups.POINTER_STEPS and type_id in pointers:
+            base = operands[opcode in groups.UNTYPED_CHAINS]
             if evaluator.type_of(base) in pointers:
                 return self._step(operation, base)
         at = evaluator.definition(constant)
@@ -165,7 +166,7 @@ class Frame(Code):
             if given in pointers and wanted in pointers:
                 part = self.convert(self._pointer(part, given), wanted)
             parts.append(part)
-        replicated = operation.opcode in op.REPLICATED
+        replicated = operation.opcode in groups.REPLICATED
         opcode = op.CompositeConstructReplicateEXT if replicated else op.CompositeConstruct
         return self.value(opcode, operation.type, *parts)
 
@@ -177,10 +178,10 @@ class Frame(Code):
         if local in known:
             given = Pointer(known[local][0], Space.GLOBAL, given.pointee, known[local][1])
         space, pointee = self._symbols.types.pointers[operation.type]
-        if operation.opcode not in op.POINTER_CASTS:
+        if operation.opcode not in groups.POINTER_CASTS:
             _, source, indices, reached = self._symbols.evaluator.chain(operation)
             operands = [self._values.get(index, index) for index in indices]
-            if operation.opcode in op.UNTYPED_CHAINS:
+            if operation.opcode in groups.UNTYPED_CHAINS:
                 operands = [source, given.id, *operands]
             else:
                 reached = reached or editor.integer_type(8)
@@ -202,6 +203,6 @@ class Frame(Code):
         at = position = index.end(self._body.label)
         while (opcode := index.opcode(at)) in _AMONG_VARIABLES or index.is_debug(at):
             at = index.end(at)
-            if opcode in op.VARIABLES:
+            if opcode in groups.VARIABLES:
                 position = at
         self.editor.insert(position, self.words, first=True)

@@ -6,8 +6,7 @@ from globargs.model import synthetic
 from globargs.spirv.analysis.symbols import Symbols
 from globargs.spirv.binary import op
 from globargs.spirv.binary.editor import Code, Editor, string
-from globargs.spirv.binary.enums import ALIGNED_ACCESS, KERNEL_MODEL, Space
-from globargs.spirv.globals.rewrite import LISTS_EVERY_VARIABLE
+from globargs.spirv.binary.enums import ALIGNED_ACCESS, KERNEL_MODEL, LISTS_EVERY_VARIABLE, Space
 from globargs.support.errors import Error
 from globargs.support.names import show
 

@@ -4,10 +4,10 @@ A generic value takes a global type in place. If something needs it to stay gene
 cast of a new global value instead, and only the accesses move to that.
 """
 
-from globargs.spirv.analysis.symbols import Body
-from globargs.spirv.binary import op
+from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.editor import instruction
 from globargs.spirv.binary.enums import Space
+from globargs.spirv.binary.outline import Body
 from globargs.spirv.binary.search import Search
 from globargs.spirv.globals.expand import Context
 
@@ -33,7 +33,7 @@ _STANDARD_ACCESSES = {
 _MERGES = (op.Phi, op.Select)
 # By opcode, the operands from which a pointer result is derived.
 _SOURCES = {
-    **{opcode: range(base, base + 1) for opcode, base in op.BASE_OFFSETS.items()},
+    **{opcode: range(base, base + 1) for opcode, base in groups.BASE_OFFSETS.items()},
     op.Phi: range(3, 1 << 16, 2),
     op.Select: range(4, 6),
 }
@@ -125,7 +125,7 @@ class Narrower:
         """Returns the value in global space. If `needed`, the old result stays as it was too."""
         editor, words = self._editor, self._words
         head, type_id, result, source = words[at : at + 4]
-        if head & 0xFFFF in op.POINTER_CASTS:
+        if head & 0xFFFF in groups.POINTER_CASTS:
             same = self._known[source][1] == global_type
             if same and needed:
                 words[at] = head & 0xFFFF0000 | op.PtrCastToGeneric

@@ -5,31 +5,31 @@ from collections import defaultdict
 from globargs.model.facts import Plan
 from globargs.spirv.analysis import literals
 from globargs.spirv.analysis.scan import Scanner
-from globargs.spirv.binary import op
+from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.editor import Code, Editor
-from globargs.spirv.binary.enums import Space
+from globargs.spirv.binary.enums import LISTS_EVERY_VARIABLE, Space
 from globargs.spirv.globals import snapshots
 from globargs.spirv.globals.expand import Context, Frame
 from globargs.spirv.globals.narrow import Narrower, Use
 from globargs.spirv.globals.signatures import Signatures
 from globargs.spirv.globals.sweep import mend_remarks, sweep
 
-LISTS_EVERY_VARIABLE = 0x10400
-"""From this version, an entry point's interface has every variable that it uses."""
 _RELAXED_PRINTF = "SPV_EXT_relaxed_printf_string_address_space"
 
 
 def rewrite(scanner: Scanner, plan: Plan) -> bytes:
-    return _Rewriter(scanner, plan).run()
+    editor = Editor(scanner.symbols.index)
+    Rewriter(scanner, plan, editor).run(expands=bool(plan.slots or plan.removed))
+    return editor.finish()
 
 
-class _Rewriter:
-    def __init__(self, scanner: Scanner, plan: Plan) -> None:
+class Rewriter:
+    def __init__(self, scanner: Scanner, plan: Plan, editor: Editor) -> None:
         self._scanner = scanner
         self._plan = plan
         self._symbols = symbols = scanner.symbols
         self._index = symbols.index
-        self._editor = Editor(symbols.index)
+        self._editor = editor
         names = symbols.names if plan.slots or plan.removed else {}
         self._converted = {
             result: (plan.slots[names[result]], symbols.index.words[at + 1], space)
@@ -46,18 +46,18 @@ class _Rewriter:
         self._variables_used: defaultdict[int, set[int]] = defaultdict(set)
         """By function, the variables that it names afterwards. llvm-spirv forgets to list some."""
 
-    def run(self) -> bytes:
+    def run(self, *, expands: bool) -> None:
+        """If it `expands`, functions compute the address constants that they use."""
         symbols, editor, plan = self._symbols, self._editor, self._plan
-        if plan.slots or plan.removed:
+        if expands:
             self._copy_literals()
-        expanded = self._scanner.expandable if plan.slots or plan.removed else set()
+        expanded = self._scanner.expandable if expands else set()
         context = Context(symbols, editor, plan.slots, self._converted, expanded, {})
         self._rewrite_functions(context)
         sweep(symbols, editor, self._deleted, self._still_used)
         mend_remarks(editor, editor.forgotten)
         self._update_interfaces()
         self._write_tables()
-        return editor.finish()
 
     def _copy_literals(self) -> None:
         symbols, index, editor = self._symbols, self._index, self._editor
@@ -67,7 +67,7 @@ class _Rewriter:
             return variable in self._deleted or symbols.variables[variable].space == Space.GLOBAL
 
         copies: dict[bytes, int] = {}
-        for at, position, variable, text in found.operands:
+        for at, position, variable, text, _ in found.operands:
             if moves(variable):
                 if text not in copies:
                     copies[text] = editor.constant_variable(8, text)
@@ -119,7 +119,7 @@ class _Rewriter:
             named = words[position]
             if not (certain and (named in context.converted or named in context.expanded)):
                 staying.add(named)
-            elif words[at] & 0xFFFF in op.VARIABLES:
+            elif words[at] & 0xFFFF in groups.VARIABLES:
                 # An initialiser has to be a constant, and this one no longer is.
                 frame.do(op.Store, words[at + 2], frame.local(named))
                 editor.resize(at, 1, [])
@@ -136,20 +136,13 @@ class _Rewriter:
         index = self._index
         wanted = self._variables_used if index.version >= LISTS_EVERY_VARIABLE else {}
         for function, entries in self._symbols.entry_points.items():
-            reached = self._reached(function) & wanted.keys() if wanted else ()
+            reached = self._symbols.reached([function]) & wanted.keys() if wanted else ()
             added = sorted(set[int]().union(*(wanted[callee] for callee in reached)))
             for at in entries:
                 listed = index.words[index.after_string(at, 3) : index.end(at)]
                 if added or not self._deleted.isdisjoint(listed):
                     left = [variable for variable in listed if variable not in self._deleted]
                     self._editor.resize(at, len(listed), list(dict.fromkeys(left + added)))
-
-    def _reached(self, function: int) -> set[int]:
-        found, fresh = {function}, {function}
-        while fresh:
-            fresh = set[int]().union(*map(self._symbols.callees.__getitem__, fresh)) - found
-            found |= fresh
-        return found
 
     def _write_tables(self) -> None:
         for name, content in self._plan.tables.items():

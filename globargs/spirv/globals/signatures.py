@@ -6,11 +6,11 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from globargs.model.facts import Signature
-from globargs.spirv.analysis.symbols import Body
-from globargs.spirv.binary import op
+from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.editor import Code, instruction, string
 from globargs.spirv.binary.enums import Decoration
 from globargs.spirv.binary.index import malformed
+from globargs.spirv.binary.outline import Body
 from globargs.spirv.globals.expand import Context, Frame
 
 _PURE_OR_CONST = 0x4 | 0x8
@@ -179,7 +179,7 @@ class Signatures:
         for at in self._symbols.entry_points[body.id]:
             words[at + 2] = wrapper
         for at in self._attachments.get(body.id, ()):
-            if index.opcode(at) in (op.Name, *op.MODES):
+            if index.opcode(at) in (op.Name, *groups.MODES):
                 words[at + 1] = wrapper
         for (_, old), new in zip(inner.parameters, own, strict=True):
             for at in self._attachments.get(old, ()):
@@ -193,7 +193,7 @@ class Signatures:
     def _attachments(self) -> dict[int, list[int]]:
         """By id, its names, decorations and execution modes."""
         index, found = self._index, defaultdict(list)
-        for at in index.find(op.Name, *op.MODES, *op.DECORATIONS):
+        for at in index.find(op.Name, *groups.MODES, *groups.DECORATIONS):
             found[index.words[at + 1]].append(at)
         for at in index.find(op.GroupDecorate):
             for target in index.tail(at, 2):

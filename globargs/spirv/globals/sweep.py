@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Set
 
 from globargs.spirv.analysis.symbols import Symbols
-from globargs.spirv.binary import op
+from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.editor import Editor, instruction
 from globargs.support.errors import Error
 from globargs.support.names import show
@@ -12,7 +12,7 @@ from globargs.support.names import show
 # Finding out whether a number is used means reading all the code, which a few do not repay.
 _FEWEST_NUMBERS_SWEPT = 4096
 _DEBUG_INFO_NONE = 0
-_NEED_NO_CONSTANT = {*op.PREAMBLE, *op.CONTINUATIONS, op.Constant, op.Line} - {
+_NEED_NO_CONSTANT = {*groups.PREAMBLE, *groups.CONTINUATIONS, op.Constant, op.Line} - {
     op.DecorateId,
     op.ExecutionModeId,
 }
@@ -61,7 +61,7 @@ def _sweep_numbers(symbols: Symbols, editor: Editor, dead: Set[int], live: Set[i
     unused.difference_update(live, memoryview(words)[index.code_start :])
     doomed = array("I", (at for at in constants if words[at + 2] in unused))
     editor.remove_many(doomed)
-    described = {words[at + 1] for at in index.find(op.Name, *op.DECORATIONS)}
+    described = {words[at + 1] for at in index.find(op.Name, *groups.DECORATIONS)}
     described.update(*(index.tail(at, 2) for at in index.find(op.GroupDecorate)))
     editor.forgotten |= {
         r for r in described & unused if index.opcode(index.definition(r)) == op.Constant
@@ -72,7 +72,7 @@ def mend_remarks(editor: Editor, gone: Set[int]) -> None:
     """Makes debug information and other non-semantic instructions stop naming deleted ids."""
     index, words = editor.index, editor.index.words
     gone = set(gone)
-    for at in index.find(*op.EXTENDED) if gone else ():
+    for at in index.find(*groups.EXTENDED) if gone else ():
         if not index.is_remark(at):
             continue
         positions = [

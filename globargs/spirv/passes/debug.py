@@ -1,9 +1,9 @@
 """Removing debug information. Names stay: globals and kernels are found by them."""
 
-from globargs.spirv.binary import op
-from globargs.spirv.binary.editor import Editor
-from globargs.spirv.binary.index import Index
+from globargs.model.target import Target
+from globargs.spirv.binary import groups, op
 from globargs.spirv.globals.signatures import ARGUMENT_STRINGS
+from globargs.spirv.ir.program import Program
 
 _DEBUG_EXTENSIONS = (
     "SPV_KHR_non_semantic_info",
@@ -12,19 +12,17 @@ _DEBUG_EXTENSIONS = (
 )
 _DEBUG_MODULE_CAPABILITY = 6114
 
-
-def has_debug_info(index: Index) -> bool:
-    return bool(index.debug_sets or index.find(op.Line, op.NoLine))
+SUMMARY = "drops debug information"
 
 
-def strip(index: Index) -> bytes:
-    editor, words = Editor(index), index.words
+def run(program: Program, target: Target) -> bool:
+    index, editor, words = program.index, program.editor, program.index.words
     for at in index.find(op.Line, op.NoLine, op.SourceContinued, op.ModuleProcessed):
         editor.remove(at)
     for at in index.find(op.Source):
         editor.resize(at, (words[at] >> 16) - 3, [])
     needed: set[int] = set()
-    for at in index.find(*op.EXTENDED):
+    for at in index.find(*groups.EXTENDED):
         if index.is_debug(at):
             editor.remove(at)
             editor.forgotten.add(words[at + 2])
@@ -48,4 +46,4 @@ def strip(index: Index) -> bytes:
     for at in index.find(op.Capability):
         if words[at + 1] == _DEBUG_MODULE_CAPABILITY:
             editor.remove(at)
-    return editor.finish()
+    return True

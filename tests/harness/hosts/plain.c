@@ -72,7 +72,8 @@ static void launch(void) {
     cl_kernel kernel = clCreateKernel(program, operand(), &status);
     CHECK(status);
     size_t size = (size_t)atol(operand()) * sizeof(cl_long);
-    size_t items = (size_t)atol(operand()), group = 1;
+    size_t items = (size_t)atol(operand());
+    size_t group = (size_t)atol(operand());
     void *output = calloc(size, 1);
     cl_mem buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, size, output, &status);
     CHECK(status);

@@ -42,11 +42,13 @@ class PlainHost:
     def kernel(self, name):
         return pyopencl.Kernel(self.program, name)
 
-    def launch(self, name, words, items, *arguments):
+    def launch(self, name, words, items, group, *arguments):
         output = numpy.zeros(int(words), numpy.int64)
         flags = pyopencl.mem_flags.READ_WRITE | pyopencl.mem_flags.COPY_HOST_PTR
         buffer = pyopencl.Buffer(self.context, flags, hostbuf=output)
-        self.kernel(name)(self.queue, (int(items),), (1,), buffer, *map(numpy.int32, arguments))
+        self.kernel(name)(
+            self.queue, (int(items),), (int(group),), buffer, *map(numpy.int32, arguments)
+        )
         pyopencl.enqueue_copy(self.queue, output, buffer)
         self.queue.finish()
         return output.tobytes()

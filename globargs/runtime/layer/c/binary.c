@@ -1,6 +1,6 @@
 /* Saving and loading program binaries.
  *
- * The binary of a program with globals is its entry. An object or library without globals is its
+ * The binary of a repaired program is its entry. An object or library that needs no repair is its
  * entry and then the driver's binary, so that either of us can link it. The rest are the driver's.
  */
 #include "layer.h"
@@ -118,9 +118,15 @@ static cl_program CL_API_CALL from_binary(cl_context context, cl_uint count,
     bool any_is_ours = false;
     for (cl_uint i = 0; devices && sizes && binaries && i < count; i++)
         any_is_ours |= entry_has_magic((Span){binaries[i], sizes[i]});
-    if (!any_is_ours)
-        return driver.clCreateProgramWithBinary(context, count, devices, sizes, binaries, statuses,
-                                                status_out);
+    if (!any_is_ours) {
+        cl_program handle = driver.clCreateProgramWithBinary(context, count, devices, sizes,
+                                                             binaries, statuses, status_out);
+        /* Its kernels may need variants. */
+        if (handle && context_is_served(context) &&
+            !program_adopt(handle, context, FROM_BINARY, count, devices))
+            return created(NULL, CL_OUT_OF_HOST_MEMORY, status_out);
+        return handle;
+    }
     cl_int status;
     Entry *entry = common_entry(count, devices, sizes, binaries, statuses, &status);
     if (!entry)

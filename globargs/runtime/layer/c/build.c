@@ -42,12 +42,7 @@ static cl_int complete(Job *job, const Program *program) {
 static void say(Program *program, const char *text) { append(&program->log, text, strlen(text)); }
 
 static Buffer start_request(const Job *job, cl_program_binary_type wanted, Origin origin) {
-    Buffer request = {0};
-    put_text(&request, settings.identity);
-    put_number(&request, wanted);
-    put_number(&request, origin);
-    devices_describe(&request, job->count, job->devices);
-    return request;
+    return helper_start_request(wanted, origin, job->count, job->devices);
 }
 
 /* Consumes `request`. */
@@ -95,6 +90,8 @@ static void copy_driver_log(Program *program, cl_device_id device) {
         driver.clGetProgramBuildInfo(program->lowered, device, CL_PROGRAM_BUILD_LOG, size, text,
                                      NULL);
         say(program, text);
+        if (*text && text[strlen(text) - 1] != '\n')
+            say(program, "\n");
     }
     free(text);
 }
@@ -103,6 +100,7 @@ static cl_int explain(Program *program, const char *cause, cl_int status) {
     char line[160];
     snprintf(line, sizeof line, "globargs: error: %s (OpenCL error %d)\n", cause, status);
     say(program, line);
+    fputs(line, stderr);
     return status == CL_INVALID_BUILD_OPTIONS ? status : CL_BUILD_PROGRAM_FAILURE;
 }
 
@@ -128,6 +126,9 @@ static cl_int make_executable(Program *program, const Job *job) {
         target->storage = storage_create(program->context, job->devices[i], entry, &status);
         if (!target->storage)
             return explain(program, "the device has no room for the program's globals", status);
+        if (entry->constructor.size &&
+            (status = launch_constructor(program, job->devices[i], target->storage)))
+            return explain(program, "the program's constructors could not be run", status);
     }
     return CL_SUCCESS;
 }
@@ -135,6 +136,8 @@ static cl_int make_executable(Program *program, const Job *job) {
 /* Makes `entry`, which may be NULL, the program's. Afterwards `ours` says who builds it. */
 static cl_int settle(Program *program, const Job *job, Entry *entry) {
     /* Devices may be built one call at a time. Those done already stay, if the code is the same. */
+    variants_free(program->variants);
+    program->variants = NULL;
     if (!entries_agree(entry, program->entry))
         program_discard_build(program);
     if (entry)
@@ -292,21 +295,21 @@ static cl_int link_into(Program *program, Job job, cl_program_binary_type wanted
     return status;
 }
 
-/* The driver links it. A library is remembered, since it may yet meet an object with globals. */
-static cl_program link_in_driver(cl_context context, Job job, bool is_library, cl_uint count,
-                                 const cl_program *inputs, cl_int *status) {
-    bool remember = is_library && is_well_formed(&job) && context_is_served(context);
-    cl_program handle =
-        driver.clLinkProgram(context, job.count, job.devices, job.options, count, inputs,
-                             remember ? NULL : job.notify, remember ? NULL : job.user_data, status);
-    if (!handle || !remember)
-        return handle;
-    Program *program = program_adopt(handle, context, FROM_LINK, job.count, job.devices);
-    if (!program)
+/* The driver links it. `ours` has the helper's answer, which a later link or launch may need. */
+static cl_program link_in_driver(Program *ours, Job job, cl_uint count, const cl_program *inputs,
+                                 cl_int *status) {
+    cl_program handle = driver.clLinkProgram(ours->context, job.count, job.devices, job.options,
+                                             count, inputs, NULL, NULL, status);
+    Program *program =
+        handle ? program_adopt(handle, ours->context, FROM_LINK, job.count, job.devices) : NULL;
+    if (program) {
+        program->entry = ours->entry;
+        ours->entry = NULL;
+    }
+    program_release(ours);
+    if (handle && !program)
         return created(NULL, CL_OUT_OF_HOST_MEMORY, status);
-    link_into(program, job, CL_PROGRAM_BINARY_TYPE_LIBRARY, count, inputs);
-    program->ours = false;
-    if (job.notify)
+    if (handle && job.notify)
         job.notify(handle, job.user_data);
     return handle;
 }
@@ -316,21 +319,22 @@ static cl_program CL_API_CALL link_program(cl_context context, cl_uint device_co
                                            cl_uint count, const cl_program *inputs, Notify notify,
                                            void *user_data, cl_int *status_out) {
     Job job = {device_count, devices, options, notify, user_data};
-    bool is_library = options && strstr(options, "-create-library");
-    if (!inputs || !any_is_ours(count, inputs))
-        return link_in_driver(context, job, is_library, count, inputs, status_out);
-    if (!is_well_formed(&job))
-        return created(NULL, CL_INVALID_VALUE, status_out);
-
+    if (!inputs || !count || !is_well_formed(&job) || !context_is_served(context))
+        return driver.clLinkProgram(context, device_count, devices, options, count, inputs, notify,
+                                    user_data, status_out);
     cl_int status;
     Program *program = program_invent(context, FROM_LINK, device_count, devices, &status);
     if (!program)
         return created(NULL, status, status_out);
+    bool is_library = options && strstr(options, "-create-library");
     status =
         link_into(program, job,
                   is_library ? CL_PROGRAM_BINARY_TYPE_LIBRARY : CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
                   count, inputs);
-    if (status != CL_SUCCESS && status != CL_BUILD_PROGRAM_FAILURE) {
+    bool is_misused = status != CL_SUCCESS && status != CL_BUILD_PROGRAM_FAILURE;
+    if (!program->ours || (is_misused && !any_is_ours(count, inputs)))
+        return link_in_driver(program, job, count, inputs, status_out);
+    if (is_misused) {
         program_release(program);
         return created(NULL,
                        status == CL_INVALID_BUILD_OPTIONS ? CL_INVALID_LINKER_OPTIONS : status,

@@ -1,6 +1,8 @@
 /* Which devices the layer serves, what they offer it, and what it reports for them. */
 #include "layer.h"
 
+#include <dlfcn.h>
+
 /* Larger variables work too, up to the device's largest allocation. Programs that ask take this
  * figure as one they can afford, several times over. */
 static const cl_ulong REPORTED_VARIABLE_SIZE = 256 << 20;
@@ -17,7 +19,7 @@ static Buffer query(cl_device_id device, cl_device_info name) {
     return value;
 }
 
-static cl_ulong number(cl_device_id device, cl_device_info name) {
+cl_ulong device_number(cl_device_id device, cl_device_info name) {
     union {
         cl_ulong wide;
         cl_uint narrow;
@@ -41,19 +43,32 @@ bool device_is_served(cl_device_id device) {
            !limit && mentions(device, CL_DEVICE_IL_VERSION, "SPIR-V");
 }
 
+static void platform_name(cl_device_id device, char *name, size_t room) {
+    cl_platform_id platform = NULL;
+    driver.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
+    if (!platform || driver.clGetPlatformInfo(platform, CL_PLATFORM_NAME, room, name, NULL))
+        *name = 0;
+}
+
+bool device_is_rusticl(cl_device_id device) {
+    char name[sizeof "rusticl"];
+    platform_name(device, name, sizeof name);
+    return !strcmp(name, "rusticl");
+}
+
 bool device_has_memory(cl_device_id device, Memory memory) {
     if (memory == SVM)
-        return number(device, CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
+        return device_number(device, CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
     return memory == PLAIN_BUFFERS ||
            mentions(device, CL_DEVICE_EXTENSIONS, "cl_ext_buffer_device_address");
 }
 
 cl_uint device_pointer_size(cl_device_id device) {
-    return number(device, CL_DEVICE_ADDRESS_BITS) / 8;
+    return device_number(device, CL_DEVICE_ADDRESS_BITS) / 8;
 }
 
 static size_t variable_size(cl_device_id device) {
-    cl_ulong half = number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE) / 2;
+    cl_ulong half = device_number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE) / 2;
     return half < REPORTED_VARIABLE_SIZE ? half : REPORTED_VARIABLE_SIZE;
 }
 
@@ -64,14 +79,12 @@ static void put_query(Buffer *request, cl_device_id device, cl_device_info name)
     free(text.data);
 }
 
-static void put_features(Buffer *request, cl_device_id device) {
-    Buffer features = query(device, CL_DEVICE_OPENCL_C_FEATURES);
-    request->failed |= features.failed;
-    size_t count = features.size / sizeof(cl_name_version);
-    put_number(request, count);
-    for (size_t i = 0; i < count; i++)
-        put_text(request, ((cl_name_version *)features.data)[i].name);
-    free(features.data);
+/* Every object starts with its driver's table of functions. */
+static const char *driver_file(cl_device_id device) {
+    Dl_info found;
+    return dladdr((void *)(*(const cl_icd_dispatch **)device)->clGetDeviceInfo, &found)
+               ? found.dli_fname
+               : "";
 }
 
 void devices_describe(Buffer *request, cl_uint count, const cl_device_id *devices) {
@@ -80,15 +93,19 @@ void devices_describe(Buffer *request, cl_uint count, const cl_device_id *device
         put_number(request, device_has_memory(*device, SVM));
         put_number(request, device_has_memory(*device, ADDRESSED_BUFFERS));
         put_number(request, device_pointer_size(*device));
-        put_number(request, number(*device, CL_DEVICE_MAX_PARAMETER_SIZE));
-        put_number(request, number(*device, CL_DEVICE_MAX_MEM_ALLOC_SIZE));
-        put_number(request, number(*device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8);
+        put_number(request, device_number(*device, CL_DEVICE_MAX_PARAMETER_SIZE));
+        put_number(request, device_number(*device, CL_DEVICE_MAX_MEM_ALLOC_SIZE));
+        put_number(request, device_number(*device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8);
         put_number(request, variable_size(*device));
-        put_number(request, number(*device, CL_DEVICE_IMAGE_SUPPORT));
-        put_query(request, *device, CL_DEVICE_VERSION);
-        put_query(request, *device, CL_DEVICE_IL_VERSION);
+        put_number(request, device_number(*device, CL_DEVICE_LOCAL_MEM_SIZE));
+        put_number(request, device_number(*device, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE));
+        char platform[256];
+        platform_name(*device, platform, sizeof platform);
+        put_text(request, platform);
+        put_query(request, *device, CL_DEVICE_NAME);
+        put_query(request, *device, CL_DRIVER_VERSION);
         put_query(request, *device, CL_DEVICE_EXTENSIONS);
-        put_features(request, *device);
+        put_text(request, driver_file(*device));
     }
 }
 
@@ -139,8 +156,8 @@ static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info na
         size_t size = variable_size(device);
         return answer(&size, sizeof size, room, out, size_out);
     }
-    if (name == CL_DEVICE_OPENCL_C_FEATURES && settings.compiles_source &&
-        is_fully_served(device)) {
+    if (name == CL_DEVICE_OPENCL_C_FEATURES && is_fully_served(device) &&
+        device_is_rusticl(device)) {
         static const cl_name_version feature = {CL_MAKE_VERSION(3, 0, 0),
                                                 "__opencl_c_program_scope_global_variables"};
         Buffer features = query(device, name);

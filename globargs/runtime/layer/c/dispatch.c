@@ -46,14 +46,16 @@ static cl_int CL_API_CALL set_device_pointer(cl_kernel kernel, cl_uint index, cl
         return CL_INVALID_ARG_INDEX;
     set_device_pointer_fn real =
         (set_device_pointer_fn)kernel_extension(kernel, "clSetKernelArgDevicePointerEXT");
-    return real ? real(kernel, index, address) : CL_INVALID_KERNEL;
+    cl_int status = real ? real(kernel, index, address) : CL_INVALID_KERNEL;
+    return variant_note(kernel, status, SET_DEVICE_POINTER, index, sizeof address, &address);
 }
 
 static cl_int CL_API_CALL set_svm_pointer_arm(cl_kernel kernel, cl_uint index, const void *value) {
     if (kernel_hides(kernel, index))
         return CL_INVALID_ARG_INDEX;
     __typeof__(&set_svm_pointer_arm) real = kernel_extension(kernel, "clSetKernelArgSVMPointerARM");
-    return real ? real(kernel, index, value) : CL_INVALID_KERNEL;
+    cl_int status = real ? real(kernel, index, value) : CL_INVALID_KERNEL;
+    return variant_note(kernel, status, SET_SVM, index, sizeof value, &value);
 }
 
 static cl_int CL_API_CALL set_exec_info_arm(cl_kernel kernel, cl_uint name, size_t size,

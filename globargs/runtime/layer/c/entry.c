@@ -64,6 +64,7 @@ static bool read_signatures(Entry *entry, Reader *reader) {
         Signature *signature = &entry->signatures[i];
         signature->name = take_text(reader);
         signature->places = take_bytes(reader);
+        signature->attributes = "";
         signature->count = signature->places.size / PLACE_SIZE;
         if (i && strcmp(signature[-1].name, signature->name) >= 0)
             return false;
@@ -76,6 +77,18 @@ static bool read_signatures(Entry *entry, Reader *reader) {
         }
     }
     return true;
+}
+
+/* A binary from the first release has none of these. */
+static bool read_additions(Entry *entry, Reader *reader) {
+    entry->notice = "";
+    if (reader->rest.size) {
+        entry->notice = take_text(reader);
+        entry->constructor = take_bytes(reader);
+        for (size_t i = 0; i < entry->signature_count; i++)
+            entry->signatures[i].attributes = take_text(reader);
+    }
+    return !reader->failed && !reader->rest.size;
 }
 
 static bool read_body(Entry *entry, Reader *reader) {
@@ -91,8 +104,8 @@ static bool read_body(Entry *entry, Reader *reader) {
     entry->files = take_bytes(reader);
     entry->module = take_bytes(reader);
     return verdict <= REFUSED && memory <= SVM && entry->pointer_size <= 8 &&
-           read_allocations(entry, reader) && read_signatures(entry, reader) && !reader->failed &&
-           !reader->rest.size;
+           read_allocations(entry, reader) && read_signatures(entry, reader) &&
+           read_additions(entry, reader);
 }
 
 Entry *entry_read(Span bytes) {

@@ -1,4 +1,4 @@
-/* Getting an entry: from the cache, or else from helper.py in a process of its own. */
+/* Getting an entry: from the cache, or else from the helper, in a process of its own. */
 #include "layer.h"
 
 #include <errno.h>
@@ -20,23 +20,55 @@ static char *setting(const char *variable) {
     return value ? strdup(value) : NULL;
 }
 
+/* The helper loads the driver to compile source, and has to find the same devices. */
+static bool configures_driver(const char *variable) {
+    static const char *const prefixes[] = {
+        "RUSTICL_", "MESA_", "AMD",    "GALLIUM_", "LP_",   "ZINK_",
+        "VK_",      "DRI_",  "LIBGL_", "__EGL_",   "HOME=", "XDG_CACHE_HOME=",
+    };
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+        if (!strncmp(variable, prefixes[i], strlen(prefixes[i])))
+            return true;
+    return false;
+}
+
+static char **helper_environment(void) {
+    static const char prefix[] = "GLOBARGS_LAYER_HELPER_";
+    size_t count = 0;
+    while (environ && environ[count])
+        count++;
+    char **chosen = calloc(count + 1, sizeof *chosen), **next = chosen;
+    for (size_t i = 0; chosen && i < count; i++)
+        if (!strncmp(environ[i], prefix, strlen(prefix)))
+            *next++ = strdup(environ[i] + strlen(prefix));
+        else if (configures_driver(environ[i]))
+            *next++ = strdup(environ[i]);
+    return chosen;
+}
+
 /* Copies them, since the application may change its environment later. */
 bool settings_load(void) {
-    static const char prefix[] = "GLOBARGS_LAYER_HELPER_";
     if (!settings.python) {
         settings = (Settings){
             .python = setting("GLOBARGS_LAYER_PYTHON"),
             .script = setting("GLOBARGS_LAYER_SCRIPT"),
             .cache = setting("GLOBARGS_LAYER_CACHE"),
             .identity = setting("GLOBARGS_LAYER_IDENTITY"),
-            .compiles_source = getenv("GLOBARGS_LAYER_HELPER_CLANG") != NULL,
+            .environment = helper_environment(),
         };
-        size_t count = 0, most = sizeof settings.environment / sizeof(char *) - 1;
-        for (char **variable = environ; variable && *variable && count < most; variable++)
-            if (!strncmp(*variable, prefix, strlen(prefix)))
-                settings.environment[count++] = strdup(*variable + strlen(prefix));
     }
-    return settings.python && settings.script && settings.cache && settings.identity;
+    return settings.python && settings.script && settings.cache && settings.identity &&
+           settings.environment;
+}
+
+Buffer helper_start_request(cl_program_binary_type wanted, int origin, cl_uint count,
+                            const cl_device_id *devices) {
+    Buffer request = {0};
+    put_text(&request, settings.identity);
+    put_number(&request, wanted);
+    put_number(&request, origin);
+    devices_describe(&request, count, devices);
+    return request;
 }
 
 /* Appends the whole of a regular file. */
@@ -191,5 +223,10 @@ Entry *helper_ask(const Buffer *request, Buffer *log) {
     unsigned char key[DIGEST_SIZE];
     sha256(request->data, request->size, key);
     Entry *entry = from_cache(key);
-    return entry ? entry : from_helper(key, request, log);
+    size_t logged = log->size;
+    if (!entry)
+        entry = from_helper(key, request, log);
+    if (entry || !log->failed)
+        fputs(entry ? entry->notice : (char *)log->data + logged, stderr);
+    return entry;
 }

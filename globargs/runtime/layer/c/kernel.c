@@ -7,22 +7,23 @@ Kernel *kernel_find(cl_kernel handle) { return registry_find(&kernels, handle); 
 
 bool kernel_hides(cl_kernel handle, cl_uint index) {
     const Kernel *kernel = kernel_find(handle);
-    return kernel && index >= kernel->own_arguments;
+    return kernel && kernel->signature && index >= kernel->own_arguments;
 }
 
 static cl_int identify(Kernel *kernel) {
     size_t size = 0;
     cl_uint all = 0;
     driver.clGetKernelInfo(kernel->handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
-    char *name = calloc(size + 1, 1);
+    char *name = kernel->name = calloc(size + 1, 1);
     if (!name)
         return CL_OUT_OF_HOST_MEMORY;
     cl_int status =
         driver.clGetKernelInfo(kernel->handle, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
     if (status == CL_SUCCESS)
         status = driver.clGetKernelInfo(kernel->handle, CL_KERNEL_NUM_ARGS, sizeof all, &all, NULL);
-    kernel->signature = entry_signature(kernel->program->entry, name);
-    free(name);
+    if (kernel->program->ours)
+        kernel->signature = entry_signature(kernel->program->entry, name);
+    kernel->may_need_variant = variant_may_be_needed(kernel->program, kernel->handle);
     cl_uint implicit = kernel->signature ? kernel->signature->count : 0;
     kernel->own_arguments = all - implicit;
     return status == CL_SUCCESS && implicit > all ? CL_INVALID_KERNEL_DEFINITION : status;
@@ -30,25 +31,33 @@ static cl_int identify(Kernel *kernel) {
 
 static void destroy(Kernel *kernel) {
     pthread_mutex_destroy(&kernel->lock);
+    variants_free(kernel->variants);
+    for (Setting *each = kernel->settings, *next; each; each = next) {
+        next = each->next;
+        free(each);
+    }
     free(kernel->listed.data);
+    free(kernel->name);
     free(kernel);
 }
 
-/* Records and binds a kernel of the lowered program. The caller holds the program's lock. */
-static cl_int adopt(Program *program, cl_kernel handle, const Buffer *listed) {
+/* Records and binds a kernel, which may be a clone. The caller holds the program's lock. */
+static cl_int adopt(Program *program, cl_kernel handle, const Kernel *original) {
     Kernel *kernel = malloc(sizeof *kernel);
     if (!kernel)
         return CL_OUT_OF_HOST_MEMORY;
     *kernel = (Kernel){.references = 1, .handle = handle, .program = program};
     pthread_mutex_init(&kernel->lock, NULL);
-    if (listed)
-        append(&kernel->listed, listed->data, listed->size);
-    const Target *target = program->targets;
-    while (!target->storage) /* There is a lowered program only if some device has storage. */
-        target++;
-    cl_int status = kernel->listed.failed ? CL_OUT_OF_HOST_MEMORY : identify(kernel);
-    if (status == CL_SUCCESS)
+    if (original)
+        append(&kernel->listed, original->listed.data, original->listed.size);
+    bool copied = !kernel->listed.failed && (!original || variant_copy_settings(kernel, original));
+    cl_int status = copied ? identify(kernel) : CL_OUT_OF_HOST_MEMORY;
+    if (status == CL_SUCCESS && program->ours) {
+        const Target *target = program->targets;
+        while (!target->storage) /* There is a lowered program only if some device has storage. */
+            target++;
         status = launch_bind(kernel, target->storage);
+    }
     if (status != CL_SUCCESS) {
         destroy(kernel);
         return status;
@@ -81,22 +90,15 @@ static cl_int CL_API_CALL release(cl_kernel handle) {
     return status;
 }
 
-/* The program, locked, if its kernels come from us. */
-static Program *lock_if_ours(cl_program handle) {
-    Program *program = program_find(handle);
-    if (!program)
-        return NULL;
-    pthread_mutex_lock(&program->lock);
-    if (program->ours)
-        return program;
-    pthread_mutex_unlock(&program->lock);
-    return NULL;
+/* The driver's program that has the kernels. NULL if ours is not built. */
+static cl_program built(const Program *program) {
+    return program->ours ? program->lowered : program->handle;
 }
 
 /* Unlocks the program. */
-static cl_kernel finish_creating(Program *program, cl_kernel handle, const Buffer *listed,
+static cl_kernel finish_creating(Program *program, cl_kernel handle, const Kernel *original,
                                  cl_int status, cl_int *status_out) {
-    if (handle && (status = adopt(program, handle, listed)) != CL_SUCCESS) {
+    if (handle && (status = adopt(program, handle, original)) != CL_SUCCESS) {
         driver.clReleaseKernel(handle);
         handle = NULL;
     }
@@ -105,12 +107,12 @@ static cl_kernel finish_creating(Program *program, cl_kernel handle, const Buffe
 }
 
 static cl_kernel CL_API_CALL create(cl_program handle, const char *name, cl_int *status_out) {
-    Program *program = lock_if_ours(handle);
+    Program *program = program_find(handle);
     if (!program)
         return driver.clCreateKernel(handle, name, status_out);
     cl_int status = CL_INVALID_PROGRAM_EXECUTABLE;
-    cl_kernel made =
-        program->lowered ? driver.clCreateKernel(program->lowered, name, &status) : NULL;
+    pthread_mutex_lock(&program->lock);
+    cl_kernel made = built(program) ? driver.clCreateKernel(built(program), name, &status) : NULL;
     return finish_creating(program, made, NULL, status, status_out);
 }
 
@@ -122,20 +124,21 @@ static cl_kernel CL_API_CALL clone_kernel(cl_kernel handle, cl_int *status_out) 
     pthread_mutex_lock(&original->lock);
     pthread_mutex_lock(&original->program->lock);
     cl_kernel made = driver.clCloneKernel(handle, &status);
-    made = finish_creating(original->program, made, &original->listed, status, status_out);
+    made = finish_creating(original->program, made, original, status, status_out);
     pthread_mutex_unlock(&original->lock);
     return made;
 }
 
 static cl_int CL_API_CALL create_all(cl_program handle, cl_uint room, cl_kernel *out,
                                      cl_uint *count_out) {
-    Program *program = lock_if_ours(handle);
+    Program *program = program_find(handle);
     if (!program)
         return driver.clCreateKernelsInProgram(handle, room, out, count_out);
     cl_uint count = 0;
     cl_int status = CL_INVALID_PROGRAM_EXECUTABLE;
-    if (program->lowered)
-        status = driver.clCreateKernelsInProgram(program->lowered, room, out, &count);
+    pthread_mutex_lock(&program->lock);
+    if (built(program))
+        status = driver.clCreateKernelsInProgram(built(program), room, out, &count);
     cl_uint made = status == CL_SUCCESS && out ? count : 0;
     for (cl_uint i = 0; status == CL_SUCCESS && i < made; i++)
         status = adopt(program, out[i], NULL);
@@ -154,6 +157,10 @@ static cl_int CL_API_CALL query(cl_kernel handle, cl_kernel_info name, size_t ro
         return answer(&kernel->own_arguments, sizeof(cl_uint), room, out, size_out);
     if (kernel && name == CL_KERNEL_PROGRAM)
         return answer(&kernel->program->handle, sizeof(cl_program), room, out, size_out);
+    if (kernel && kernel->signature && name == CL_KERNEL_ATTRIBUTES) {
+        const char *text = kernel->program->origin == FROM_SOURCE ? kernel->signature->attributes : "";
+        return answer(text, strlen(text) + 1, room, out, size_out);
+    }
     return driver.clGetKernelInfo(handle, name, room, out, size_out);
 }
 
@@ -166,13 +173,17 @@ static cl_int CL_API_CALL query_argument(cl_kernel handle, cl_uint index, cl_ker
 
 static cl_int CL_API_CALL set_argument(cl_kernel handle, cl_uint index, size_t size,
                                        const void *value) {
-    return kernel_hides(handle, index) ? CL_INVALID_ARG_INDEX
-                                       : driver.clSetKernelArg(handle, index, size, value);
+    if (kernel_hides(handle, index))
+        return CL_INVALID_ARG_INDEX;
+    cl_int status = driver.clSetKernelArg(handle, index, size, value);
+    return variant_note(handle, status, SET_VALUE, index, size, value);
 }
 
 static cl_int CL_API_CALL set_svm_argument(cl_kernel handle, cl_uint index, const void *value) {
-    return kernel_hides(handle, index) ? CL_INVALID_ARG_INDEX
-                                       : driver.clSetKernelArgSVMPointer(handle, index, value);
+    if (kernel_hides(handle, index))
+        return CL_INVALID_ARG_INDEX;
+    cl_int status = driver.clSetKernelArgSVMPointer(handle, index, value);
+    return variant_note(handle, status, SET_SVM, index, sizeof value, &value);
 }
 
 void kernel_install(cl_icd_dispatch *table) {

@@ -15,7 +15,8 @@ static cl_kernel_exec_info list_name(const Entry *entry) {
 }
 
 /* Each call replaces the driver's list, so it always gets the application's and ours together. */
-static cl_int declare(const Kernel *kernel, const Storage *storage, const Buffer *listed) {
+static cl_int declare(const Kernel *kernel, cl_kernel handle, const Storage *storage,
+                      const Buffer *listed) {
     Buffer list = {0};
     append(&list, listed->data, listed->size);
     for (const Block *block = storage->blocks; block < storage->blocks + storage->count; block++) {
@@ -28,12 +29,12 @@ static cl_int declare(const Kernel *kernel, const Storage *storage, const Buffer
     cl_kernel_exec_info name = list_name(kernel->program->entry);
     cl_int status = list.failed || listed->failed
                         ? CL_OUT_OF_HOST_MEMORY
-                        : driver.clSetKernelExecInfo(kernel->handle, name, list.size, list.data);
+                        : driver.clSetKernelExecInfo(handle, name, list.size, list.data);
     free(list.data);
     return status;
 }
 
-cl_int launch_bind(Kernel *kernel, Storage *storage) {
+cl_int launch_bind_handle(const Kernel *kernel, cl_kernel handle, const Storage *storage) {
     cl_int status = CL_SUCCESS;
     Reader places = {.rest = kernel->signature ? kernel->signature->places : (Span){0}};
     for (cl_uint index = kernel->own_arguments; status == CL_SUCCESS && places.rest.size; index++) {
@@ -41,31 +42,67 @@ cl_int launch_bind(Kernel *kernel, Storage *storage) {
         cl_ulong address = block->address + take_number(&places);
         if (block->svm)
             status =
-                driver.clSetKernelArgSVMPointer(kernel->handle, index, (void *)(uintptr_t)address);
+                driver.clSetKernelArgSVMPointer(handle, index, (void *)(uintptr_t)address);
         else if (storage->set_device_pointer)
-            status = storage->set_device_pointer(kernel->handle, index, address);
+            status = storage->set_device_pointer(handle, index, address);
         else
-            status = driver.clSetKernelArg(kernel->handle, index, sizeof(cl_mem), &block->buffer);
+            status = driver.clSetKernelArg(handle, index, sizeof(cl_mem), &block->buffer);
     }
     const Entry *entry = kernel->program->entry;
     if (status == CL_SUCCESS && is_our_list(entry, list_name(entry)))
-        status = declare(kernel, storage, &kernel->listed);
+        status = declare(kernel, handle, storage, &kernel->listed);
+    return status;
+}
+
+cl_int launch_bind(Kernel *kernel, Storage *storage) {
+    cl_int status = launch_bind_handle(kernel, kernel->handle, storage);
     kernel->bound = status == CL_SUCCESS ? storage : NULL;
+    return status;
+}
+
+cl_int launch_constructor(Program *program, cl_device_id device, const Storage *storage) {
+    static const size_t one = 1;
+    const Entry *entry = program->entry;
+    const Kernel kernel = {.program = program, .signature = entry_signature(entry, CONSTRUCTOR)};
+    cl_kernel handle = NULL;
+    cl_command_queue queue = NULL;
+    cl_event done = NULL;
+    cl_int status;
+    cl_program built = driver.clCreateProgramWithIL(program->context, entry->constructor.data,
+                                                    entry->constructor.size, &status);
+    if (built && !(status = driver.clBuildProgram(built, 1, &device, "", NULL, NULL)))
+        handle = driver.clCreateKernel(built, CONSTRUCTOR, &status);
+    if (handle && !(status = launch_bind_handle(&kernel, handle, storage)))
+        queue = driver.clCreateCommandQueueWithProperties(program->context, device, NULL, &status);
+    if (queue)
+        status = driver.clEnqueueNDRangeKernel(queue, handle, 1, NULL, &one, &one, 0, NULL, &done);
+    if (done) {
+        status = driver.clWaitForEvents(1, &done);
+        driver.clReleaseEvent(done);
+    }
+    if (queue)
+        driver.clReleaseCommandQueue(queue);
+    if (handle)
+        driver.clReleaseKernel(handle);
+    if (built)
+        driver.clReleaseProgram(built);
     return status;
 }
 
 cl_int CL_API_CALL launch_set_exec_info(cl_kernel handle, cl_kernel_exec_info name, size_t size,
                                         const void *value) {
     Kernel *kernel = kernel_find(handle);
-    if (!kernel || !is_our_list(kernel->program->entry, name))
-        return driver.clSetKernelExecInfo(handle, name, size, value);
+    if (!kernel || !kernel->program->ours || !is_our_list(kernel->program->entry, name))
+        return variant_note(handle, driver.clSetKernelExecInfo(handle, name, size, value),
+                            SET_EXEC_INFO, name, size, value);
     size_t item_size = name == KERNEL_EXEC_INFO_DEVICE_PTRS ? sizeof(cl_ulong) : sizeof(void *);
     if ((size && !value) || size % item_size)
         return CL_INVALID_VALUE;
     Buffer listed = {0};
     append(&listed, value, size);
     pthread_mutex_lock(&kernel->lock);
-    cl_int status = kernel->bound ? declare(kernel, kernel->bound, &listed) : CL_OUT_OF_RESOURCES;
+    cl_int status =
+        kernel->bound ? declare(kernel, handle, kernel->bound, &listed) : CL_OUT_OF_RESOURCES;
     free(status == CL_SUCCESS ? kernel->listed.data : listed.data);
     if (status == CL_SUCCESS)
         kernel->listed = listed;
@@ -75,7 +112,7 @@ cl_int CL_API_CALL launch_set_exec_info(cl_kernel handle, cl_kernel_exec_info na
 
 /* Switches to the storage of the queue's device. With no such storage, the driver will object. */
 static cl_int bind_for_queue(Kernel *kernel, cl_command_queue queue) {
-    if (kernel->program->device_count == 1 && kernel->bound)
+    if (!kernel->program->ours || (kernel->program->device_count == 1 && kernel->bound))
         return CL_SUCCESS;
     cl_device_id device;
     cl_int status =
@@ -99,7 +136,7 @@ static cl_int CL_API_CALL enqueue(cl_command_queue queue, cl_kernel handle, cl_u
                                   cl_uint wait_count, const cl_event *wait_list,
                                   cl_event *event_out) {
     Kernel *kernel = kernel_find(handle);
-    if (!kernel)
+    if (!kernel || !(kernel->program->ours || kernel->may_need_variant))
         return driver.clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global, local,
                                              wait_count, wait_list, event_out);
     cl_event event;
@@ -110,12 +147,19 @@ static cl_int CL_API_CALL enqueue(cl_command_queue queue, cl_kernel handle, cl_u
     if (status == CL_SUCCESS)
         status = driver.clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global, local,
                                                wait_count, wait_list, &event);
+    cl_kernel variant =
+        status == CL_INVALID_WORK_GROUP_SIZE ? variant_for(kernel, queue, dimensions, local) : NULL;
+    if (variant)
+        status = driver.clEnqueueNDRangeKernel(queue, variant, dimensions, offset, global, local,
+                                               wait_count, wait_list, &event);
     pthread_mutex_unlock(&kernel->lock);
     if (status != CL_SUCCESS)
         return status;
-    /* Should the driver refuse the callback, the storage is never freed, which is safe. */
-    storage->references++;
-    driver.clSetEventCallback(event, CL_COMPLETE, on_launch_ended, storage);
+    if (storage && storage->count) {
+        /* Should the driver refuse the callback, the storage is never freed, which is safe. */
+        storage->references++;
+        driver.clSetEventCallback(event, CL_COMPLETE, on_launch_ended, storage);
+    }
     if (event_out)
         *event_out = event;
     else

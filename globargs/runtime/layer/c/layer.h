@@ -100,6 +100,7 @@ typedef struct {
     const char *name;
     cl_uint count;
     Span places; /* An allocation's index and an offset, for each implicit argument. */
+    const char *attributes;
 } Signature;
 
 typedef struct {
@@ -112,10 +113,14 @@ typedef struct {
     const char *log;
     Span files;
     Span module; /* SPIR-V for an executable. Only the helper reads that of an object. */
+    const char *notice; /* For standard error. */
+    Span constructor;   /* SPIR-V with the one kernel CONSTRUCTOR, or nothing. */
     size_t allocation_count, signature_count;
     Allocation *allocations;
     Signature *signatures;
 } Entry;
+
+#define CONSTRUCTOR "__globargs_construct"
 
 bool entry_has_magic(Span bytes);
 /* Copies and checks the entry at the start of `bytes`. NULL if it is damaged. */
@@ -129,18 +134,21 @@ const Signature *entry_signature(const Entry *entry, const char *kernel);
 
 typedef struct {
     char *python, *script, *cache, *identity;
-    char *environment[8]; /* The helper's, ending with NULL. */
-    bool compiles_source;
+    char **environment; /* The helper's, ending with NULL. */
 } Settings;
 
 extern Settings settings;
 bool settings_load(void);
+Buffer helper_start_request(cl_program_binary_type wanted, int origin, cl_uint count,
+                            const cl_device_id *devices);
 /* The cached answer, or else the helper's. If there is neither, `log` gets the reason. */
 Entry *helper_ask(const Buffer *request, Buffer *log);
 
 /* device.c */
 
 bool device_is_served(cl_device_id device);
+bool device_is_rusticl(cl_device_id device);
+cl_ulong device_number(cl_device_id device, cl_device_info name);
 bool device_has_memory(cl_device_id device, Memory memory);
 cl_uint device_pointer_size(cl_device_id device);
 void devices_describe(Buffer *request, cl_uint count, const cl_device_id *devices);
@@ -173,10 +181,10 @@ void storage_release(Storage *storage);
 
 /* program.c
  *
- * The application's handle is a real program of the driver's. When it has globals, the driver never
- * builds it: a second program, `lowered`, is built in its place and supplies the kernels. */
+ * The application's handle is a real program of the driver's. When it needs repair, the driver
+ * never builds it: a second program, `lowered`, is built in its place and supplies the kernels. */
 
-typedef enum { FROM_SOURCE, FROM_IL, FROM_BINARY, FROM_LINK } Origin;
+typedef enum { FROM_SOURCE, FROM_IL, FROM_BINARY, FROM_LINK, FOR_VARIANT } Origin;
 
 typedef struct {
     cl_build_status status;
@@ -201,7 +209,8 @@ typedef struct {
     cl_program lowered;
     char *options;
     Buffer log;
-    Target *targets; /* In the order of `devices`. */
+    Target *targets;          /* In the order of `devices`. */
+    struct Variant *variants; /* Programs that were built for one work-group size. */
 } Program;
 
 Program *program_find(cl_program handle);
@@ -230,19 +239,36 @@ cl_int CL_API_CALL query_build(cl_program handle, cl_device_id device, cl_progra
                                size_t room, void *out, size_t *size_out);
 void query_install(cl_icd_dispatch *table);
 
-/* kernel.c and launch.c. A kernel's handle is the driver's, made from the lowered program. */
+/* kernel.c and launch.c. A kernel's handle is the driver's, made from the lowered program if there
+ * is one. */
+
+/* A call that set an argument or a list of memory, kept to be made again for a variant. */
+typedef enum { SET_VALUE, SET_SVM, SET_DEVICE_POINTER, SET_EXEC_INFO } SettingKind;
+
+typedef struct Setting {
+    struct Setting *next;
+    SettingKind kind;
+    cl_uint index; /* Or the name of the list. */
+    size_t size;
+    bool has_value;
+    _Alignas(16) unsigned char value[];
+} Setting;
 
 typedef struct {
     Record record;
     atomic_size_t references;
     cl_kernel handle;
     Program *program;
-    const Signature *signature; /* NULL if it has no implicit arguments. */
+    char *name;
+    const Signature *signature; /* NULL if the program is the driver's. */
     cl_uint own_arguments;
+    bool may_need_variant;
 
     pthread_mutex_t lock; /* Guards the rest. */
     Storage *bound;
     Buffer listed; /* The application's own list of indirectly used memory. */
+    Setting *settings;
+    struct Variant *variants; /* Kernels of the program's variants. */
 } Kernel;
 
 Kernel *kernel_find(cl_kernel handle);
@@ -251,8 +277,33 @@ bool kernel_hides(cl_kernel handle, cl_uint index);
 void kernel_install(cl_icd_dispatch *table);
 
 cl_int launch_bind(Kernel *kernel, Storage *storage);
+/* Gives `handle`, which is the kernel's own or a variant's, the implicit arguments. */
+cl_int launch_bind_handle(const Kernel *kernel, cl_kernel handle, const Storage *storage);
+/* Runs the constructors of a program whose storage on `device` has its initial bytes. */
+cl_int launch_constructor(Program *program, cl_device_id device, const Storage *storage);
 cl_int CL_API_CALL launch_set_exec_info(cl_kernel handle, cl_kernel_exec_info name, size_t size,
                                         const void *value);
 void launch_install(cl_icd_dispatch *table);
+
+/* variant.c: radeonsi runs its largest work-groups only for a kernel that requires their size. */
+
+typedef struct Variant {
+    struct Variant *next;
+    cl_device_id device;
+    size_t size[3];
+    cl_program program; /* Owned by a program's list. */
+    cl_kernel kernel;   /* Owned by a kernel's list. */
+    char name[];
+} Variant;
+
+bool variant_may_be_needed(const Program *program, cl_kernel handle);
+/* Keeps a call that gave `status`, if it worked and may be needed again. Returns the status. */
+cl_int variant_note(cl_kernel handle, cl_int status, SettingKind kind, cl_uint index, size_t size,
+                    const void *value);
+bool variant_copy_settings(Kernel *copy, const Kernel *original);
+/* A kernel that is ready to launch at that size, or NULL. The caller holds the kernel's lock. */
+cl_kernel variant_for(Kernel *kernel, cl_command_queue queue, cl_uint dimensions,
+                      const size_t *local);
+void variants_free(Variant *list);
 
 #endif

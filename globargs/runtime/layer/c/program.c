@@ -25,6 +25,7 @@ void program_discard_build(Program *program) {
 static void destroy(Program *program) {
     if (program->targets)
         program_discard_build(program);
+    variants_free(program->variants);
     entry_free(program->entry);
     pthread_mutex_destroy(&program->lock);
     free(program->input.data);

@@ -67,8 +67,8 @@ static cl_int describe_build(const Program *program, const Target *target,
     return CL_INVALID_VALUE;
 }
 
-/* Source that we could not compile goes to the driver. If that fails too, its complaint is likely
- * to be about the globals, so the log starts with ours. */
+/* Source that does not compile goes to the driver. Its complaint may be only about the globals, so
+ * the log starts with ours. */
 static bool has_note(const Program *program, cl_device_id device) {
     cl_build_status status = CL_BUILD_NONE;
     if (program->log.size)

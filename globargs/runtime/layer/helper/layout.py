@@ -1,8 +1,10 @@
 """A module's storage, as the layer is to allocate, initialise and bind it."""
 
+from globargs.model import tables
 from globargs.pipeline.loading import Loadable
 from globargs.runtime import arenas
 from globargs.runtime.layer.helper.wire import Allocation, Answer, Device, Memory, Run, Verdict
+from globargs.spirv import surgery
 
 _FILL_PATTERN = 16  # storage.c clears memory this many bytes at a time.
 _GAP = 4096  # Copying this many zeros costs less than another command.
@@ -38,9 +40,15 @@ def arrange(loadable: Loadable, device: Device) -> Answer:
         copies = arenas.copies(arena, manifest.pointer_size, _GAP)
         return Allocation(arena.size, arena.align, [run(copy) for copy in copies])
 
+    module, constructor = loadable.module.to_bytes(), b""
+    if tables.CONSTRUCTOR in loadable.arguments:
+        # In a program of its own, it need not be hidden from any query.
+        constructor = surgery.with_only(module, [tables.CONSTRUCTOR])
+        module = surgery.with_only(module, loadable.arguments.keys() - {tables.CONSTRUCTOR})
     return Answer(
         Verdict.FOR_LAYER,
-        loadable.module.to_bytes(),
+        module,
+        constructor=constructor,
         total_size=sum(variable.size for variable in manifest.globals.values()),
         stable_addresses=manifest.stable_addresses,
         allocations=[allocation(arena) for arena in laid],

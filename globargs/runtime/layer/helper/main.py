@@ -1,6 +1,6 @@
 """The process that the layer starts: a request on stdin, an entry on stdout and in the cache.
 
-It runs as `python -I -S helper.py CACHE`, so that nothing of the application's is imported.
+It runs as `python -I -S main.py CACHE`, so that nothing of the application's is imported.
 """
 
 import hashlib

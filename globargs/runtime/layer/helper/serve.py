@@ -1,80 +1,114 @@
-"""Deciding who builds a program, the driver or the layer, and lowering it if that is us."""
+"""Deciding who builds a program, the driver or the layer, and repairing it if that is us."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from globargs.model import tables
-from globargs.model.facts import Facts, Plan
-from globargs.pipeline import api, formats, loading
-from globargs.runtime.layer.helper import layout, link, patches, source, wire
-from globargs.runtime.layer.helper.wire import (
-    Answer,
-    Device,
-    Kind,
-    Origin,
-    Reader,
-    Request,
-    Verdict,
-)
-from globargs.support import tools
-from globargs.support.errors import Error
+from globargs.model.facts import Plan
+from globargs.pipeline import flow, formats, loading, order
+from globargs.pipeline.blame import blaming
+from globargs.pipeline.check import Refusal
+from globargs.pipeline.request import Request as Job
+from globargs.plan.planner import Options
+from globargs.runtime.layer.helper import frontend, layout, link, source, wire
+from globargs.runtime.layer.helper.wire import Answer, Kind, Origin, Reader, Request, Verdict
+from globargs.spirv import surgery
+from globargs.spirv.binary.index import Index
+from globargs.support.errors import Bug, Error
 
 
 def answer(request: Request) -> Answer:
     """A refusal is never cached, since installing a tool or freeing the disk may cure it."""
-    handlers = {Origin.SOURCE: _from_source, Origin.IL: _from_il, Origin.LINK: _from_objects}
+    handlers = {
+        Origin.SOURCE: _from_source,
+        Origin.IL: _from_il,
+        Origin.LINK: _from_objects,
+        Origin.VARIANT: _variant,
+    }
     try:
         return handlers[request.origin](request)
-    except (Error, OSError, tools.ToolFailure) as error:
-        return Answer(Verdict.REFUSED, log=_complaint(error))
+    except Error as error:
+        return _refusal(error)
+    except OSError as error:
+        return _refusal(Error.of_system(error))
+    except Exception as error:
+        return _refusal(Bug.of(error))
 
 
-def _complaint(error: Exception) -> str:
-    diagnostics = error.diagnostics if isinstance(error, source.CompileError) else ""
-    return f"{diagnostics}globargs: error: {error}\n"
+def _refusal(error: Error, diagnostics: str = "") -> Answer:
+    line = f"globargs: error: {error}\n"
+    return Answer(Verdict.REFUSED, log=diagnostics + line, notice=line)
+
+
+def _unchecked(error: Error) -> Answer:
+    """What the driver can build must not fail for our sake, and the user has to know."""
+    line = f"globargs: warning: the driver gets a program unchecked: {error}\n"
+    return Answer(Verdict.FOR_DRIVER, log=line, notice=line)
 
 
 def _from_il(request: Request) -> Answer:
     module = request.inputs.data()
     if formats.detect(module) != "spv":
         raise Error("the program's IL is not SPIR-V", "give clCreateProgramWithIL a .spv file")
-    module, has_globals = _examine(patches.specialise(module, dict(request.inputs.numbered())))
-    return _conclude(request, module, has_globals)._replace(files={})
+    with blaming(module):
+        module = surgery.specialised(module, dict(request.inputs.numbered()))
+        module = _without_stale_manifest(module)
+    return _conclude(request, module, is_ours=False)
+
+
+def _without_stale_manifest(data: bytes) -> bytes:
+    """chipStar's runtime takes the argument tables out, and binds those arguments itself."""
+    module = formats.read(data, "spv")
+    present = module.tables()
+    if not present or any(name.startswith(tables.ARGUMENTS_PREFIX) for name in present):
+        return data
+    stale = sorted(name for name in present if name.startswith(tables.MANIFEST_PREFIX))
+    return module.rewrite(Plan.for_tables(dict.fromkeys(stale))).to_bytes()
 
 
 def _from_source(request: Request) -> Answer:
     inputs = request.inputs
-    text, options = inputs.data(), source.split_options(inputs.text())
+    text, options = inputs.data(), inputs.text()
     headers: dict[str, bytes] = {}
     while inputs:
         headers.setdefault(inputs.text(), inputs.data())
+    if not request.device.target.is_mesa:
+        return Answer(Verdict.FOR_DRIVER, files={})
     try:
         compiled = source.compile_unit(text, options, headers, request.device)
-        unit, has_globals = _examine_bitcode(compiled.bitcode, request.device)
-    except Exception as error:  # Not even a bug of ours should stop what the driver can build.
-        is_safe = source.is_safe_for_driver(b"\n".join([text, *headers.values()]), options)
-        return Answer(Verdict.FOR_DRIVER if is_safe else Verdict.REFUSED, log=_complaint(error))
-    if request.wanted == Kind.OBJECT:
-        unit = compiled.bitcode
-    result = _conclude(request, unit, has_globals or compiled.tests_for_globals)
-    log = compiled.warnings if result.verdict == Verdict.FOR_LAYER else ""
-    return result._replace(log=log, files=compiled.files)
+    except frontend.Unavailable as error:
+        return _unchecked(error)
+    except source.CompileError as error:
+        if error.driver_agrees:
+            return Answer(Verdict.FOR_DRIVER, log=error.diagnostics)
+        return _refusal(error, error.diagnostics)
+    result = _conclude(request, compiled.module, is_ours=compiled.differs, spared=order.VALIDATION)
+    files = None if result.files is None else compiled.files
+    if result.verdict != Verdict.FOR_LAYER:
+        return result._replace(files=files)
+    attributes = source.attributes(compiled.module)
+    return result._replace(log=compiled.warnings + result.log, files=files, attributes=attributes)
 
 
 def _from_objects(request: Request) -> Answer:
     objects = list(request.inputs.numbered())
-    has_globals = any(ours for ours, _ in objects)
-    if all(packed for _, packed in objects):
-        units = [unit for _, packed in objects for unit in _unpack(packed)]
-    elif has_globals:
-        raise Error(
-            "an object with program-scope globals is linked with one that only the driver can read",
-            "compile each of them under `globargs run`",
-        )
-    else:
+    is_ours = any(ours for ours, _ in objects)
+    if not all(packed for _, packed in objects):
+        if is_ours:
+            raise Error(
+                "an object that needs repair is linked with one that only the driver can read",
+                "compile each of them under `globargs run`",
+            )
         return Answer(Verdict.FOR_DRIVER, files={})
+    units = [unit for _, packed in objects for unit in _unpack(packed)]
     if request.wanted == Kind.LIBRARY:
-        return _collect(units, has_globals)._replace(files={})
-    return _lower(link.join(units, request.device), request.device)._replace(files={})
+        return _collect(units, is_ours)
+    try:
+        module = link.join(units, request.device.target)
+    except Error as error:
+        if is_ours:
+            raise
+        return _unchecked(error)
+    return _conclude(request, module, is_ours=is_ours, spared=order.VALIDATION)
 
 
 def _unpack(packed: bytes) -> list[bytes]:
@@ -84,49 +118,38 @@ def _unpack(packed: bytes) -> list[bytes]:
     return units
 
 
-def _examine(data: bytes) -> tuple[bytes, bool]:
-    """The module as we would lower it, and whether it has anything that a driver lacks."""
-    module = formats.read(data, "spv")
-    facts = module.scan(trace_addresses=False)
-    if tables.decode_arguments(facts.tables):
-        return data, True
-    # chipStar's runtime takes the argument tables out, and binds those arguments itself.
-    if stale := sorted(name for name in facts.tables if name.startswith(tables.MANIFEST_PREFIX)):
-        data = module.rewrite(Plan.for_tables(dict.fromkeys(stale))).to_bytes()
-    return data, _has_globals(facts)
-
-
-def _examine_bitcode(bitcode: bytes, device: Device) -> tuple[bytes, bool]:
+def _conclude(
+    request: Request, module: bytes, *, is_ours: bool, spared: Set[str] = frozenset()
+) -> Answer:
+    """The driver keeps a program that `is_ours` for no other reason and needs only `spared`."""
+    target = request.device.target
     try:
-        return _examine(source.translate(bitcode, device))
-    except tools.ToolFailure:
-        # The translator fails on some initialisers, so such a unit is lowered first.
-        return bitcode, _has_globals(formats.read(bitcode, "bc").scan(trace_addresses=False))
+        if request.wanted == Kind.OBJECT:
+            job = Job(Options(convert_all=True), target, "native", is_loading=True)
+            _, product = flow.run(module, "spv", "spv", job)
+            changes = {repair.name for repair in product.repairs} - order.WHOLE_PROGRAM
+            has_globals = bool(product.staying or product.module.tables())
+            return _collect([module], is_ours or has_globals or not changes <= spared)
+        loadable = loading.prepare(module, target, abi="native")
+    except Error as error:
+        if is_ours or isinstance(error, Refusal) or order.GLOBALS.applies(Index(module), target):
+            raise
+        return _unchecked(error)
+    notice = "".join(f"globargs: warning: {warning}\n" for warning in loadable.warnings)
+    if not is_ours and loadable.changes <= spared:
+        return Answer(Verdict.FOR_DRIVER, files={}, notice=notice)
+    return layout.arrange(loadable, request.device)._replace(files={}, log=notice, notice=notice)
 
 
-def _has_globals(facts: Facts) -> bool:
-    return bool(loading.program_scope(facts))
+def _collect(units: Sequence[bytes], is_ours: bool) -> Answer:
+    """Repairs wait for the last link, which may need even the units that the driver can compile."""
+    return Answer(Verdict.FOR_LAYER if is_ours else Verdict.FOR_DRIVER, wire.pack(units), files={})
 
 
-def _conclude(request: Request, unit: bytes, has_globals: bool) -> Answer:
-    if request.wanted == Kind.OBJECT:
-        return _collect([unit], has_globals)
-    return _lower(unit, request.device) if has_globals else Answer(Verdict.FOR_DRIVER)
-
-
-def _collect(units: Sequence[bytes], has_globals: bool) -> Answer:
-    """Lowering waits for the last link, which may need even the units that have no globals."""
-    return Answer(Verdict.FOR_LAYER if has_globals else Verdict.FOR_DRIVER, wire.pack(units))
-
-
-def _lower(unit: bytes, device: Device) -> Answer:
-    if formats.detect(unit) == "bc":
-        lowered = api.lower(
-            unit, convert_all=True, strict=True, max_arg_bytes=device.max_arg_bytes, abi="native"
-        )
-        unit = source.translate(lowered.module, device)
-    capabilities = loading.Capabilities(
-        0, device.max_arg_bytes, device.pointer_size, accepts_debug_info=False
-    )
-    loadable = loading.prepare(patches.inline_space_tests(unit), capabilities, abi="native")
-    return layout.arrange(loadable, device)
+def _variant(request: Request) -> Answer:
+    """One kernel of a built program, made to require a work-group size."""
+    inputs = request.inputs
+    module, name = frontend.spirv_of(inputs.data()), inputs.text()
+    size = [inputs.number() for _ in range(3)]
+    module = surgery.specialised(module, dict(inputs.numbered()))
+    return Answer(Verdict.FOR_LAYER, surgery.with_only(module, [name], size), files={})

@@ -11,6 +11,8 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from globargs.model import tables
+from globargs.model.target import Target
+from globargs.pipeline import targets
 from globargs.support.errors import Error
 
 _MAGIC = b"GLOBRUN1"
@@ -28,6 +30,7 @@ class Origin(IntEnum):
     SOURCE = 0
     IL = 1
     LINK = 3
+    VARIANT = 4
 
 
 class Verdict(IntEnum):
@@ -85,16 +88,14 @@ class Device(NamedTuple):
     """What all the devices of one build have in common."""
 
     memory: Memory
-    pointer_size: int
-    max_arg_bytes: int
     max_allocation: int
     buffer_alignment: int
     max_variable_size: int
-    has_images: bool
-    opencl_version: str
-    spirv_version: str
-    extensions: frozenset[str]
-    features: frozenset[str]
+    target: Target
+    name: str
+    """Of the first, whose compiler stands for all."""
+    library: str
+    """The driver's file."""
 
 
 class Request(NamedTuple):
@@ -109,30 +110,35 @@ def read_request(data: bytes) -> Request:
     reader = Reader(data)
     reader.data()  # The identity of globargs and its tools, which is there for the cache key.
     wanted, origin = Kind(reader.number()), Origin(reader.number())
-    numbers, versions, extensions, features = [], [], [], []
-    for _ in range(reader.number()):
-        numbers.append([reader.number() for _ in range(8)])
-        opencl, spirv = reader.text().split()[1], max(reader.text().split(), default="SPIR-V_1.0")
-        versions.append((opencl, spirv.removeprefix("SPIR-V_")))
-        extensions.append(frozenset(reader.text().split()))
-        features.append(frozenset([reader.text() for _ in range(reader.number())]))
-    svm, addresses, pointer_size, arguments, allocation, alignment, variable, images = (
-        min(column) for column in zip(*numbers, strict=True)
+    devices = [_read_device(reader) for _ in range(reader.number())]
+    columns = zip(*(device[:4] for device in devices), strict=True)
+    memory, allocation, alignment, variable = map(min, columns)
+    target = targets.common([device.target for device in devices])
+    return Request(
+        wanted,
+        origin,
+        Device(memory, allocation, alignment, variable, target, *devices[0][5:]),
+        reader,
     )
-    device = Device(
-        Memory.SVM if svm else Memory.ADDRESSED_BUFFERS if addresses else Memory.PLAIN_BUFFERS,
-        pointer_size,
-        arguments,
-        allocation,
-        alignment,
-        variable,
-        bool(images),
-        min(opencl for opencl, _ in versions),
-        min(spirv for _, spirv in versions),
-        frozenset.intersection(*extensions),
-        frozenset.intersection(*features),
+
+
+def _read_device(reader: Reader) -> Device:
+    svm, addresses, pointer_size, arguments, allocation, alignment, variable, local, lanes = (
+        reader.number() for _ in range(9)
     )
-    return Request(wanted, origin, device, reader)
+    platform, name, _version, extensions, library = (reader.text() for _ in range(5))
+    target = targets.of_device(
+        platform,
+        name,
+        pointer_size=pointer_size,
+        max_global_size=0,
+        max_arg_bytes=arguments,
+        local_memory=local,
+        extensions=extensions.split(),
+        subgroup_size=lanes,
+    )
+    memory = Memory.SVM if svm else Memory.ADDRESSED_BUFFERS if addresses else Memory.PLAIN_BUFFERS
+    return Device(memory, allocation, alignment, variable, target, name, library)
 
 
 class Run(NamedTuple):
@@ -162,6 +168,12 @@ class Answer(NamedTuple):
     allocations: Sequence[Allocation] = ()
     arguments: Mapping[str, Sequence[tuple[int, int]]] = {}
     """By kernel, the allocation and the offset to bind to each implicit argument."""
+    notice: str = ""
+    """For standard error, since chipStar hides build logs."""
+    constructor: bytes = b""
+    """A module whose one kernel is to run once the storage has its initial bytes."""
+    attributes: Mapping[str, str] = {}
+    """By kernel, for a program made from source."""
 
 
 def write_entry(key: bytes, request: Request, answer: Answer) -> bytes:
@@ -170,7 +182,7 @@ def write_entry(key: bytes, request: Request, answer: Answer) -> bytes:
         answer.verdict,
         request.wanted,
         request.device.memory,
-        request.device.pointer_size,
+        request.device.target.pointer_size or 0,
         answer.total_size,
         answer.stable_addresses,
         answer.log.encode("utf-8", "replace") + b"\0",
@@ -182,8 +194,12 @@ def write_entry(key: bytes, request: Request, answer: Answer) -> bytes:
         packed = (pack([at, bytes(data), b"".join(map(pack, fixes))]) for at, data, fixes in runs)
         fields += [size, align, b"".join(packed)]
     fields.append(len(answer.arguments))
-    for name, places in sorted((tables.encode_name(n), p) for n, p in answer.arguments.items()):
-        fields += [name + b"\0", b"".join(map(pack, places))]
+    kernels = sorted(answer.arguments, key=tables.encode_name)
+    for name in kernels:
+        fields += [tables.encode_name(name) + b"\0", b"".join(map(pack, answer.arguments[name]))]
+    # A binary from the first release ends here.
+    fields += [answer.notice.encode("utf-8", "replace") + b"\0", answer.constructor]
+    fields += [answer.attributes.get(name, "").encode() + b"\0" for name in kernels]
     checked = key + pack(fields)
     rest = hashlib.sha256(checked).digest() + checked
     return _MAGIC + pack([len(_MAGIC) + 8 + len(rest)]) + rest

@@ -1,0 +1,37 @@
+"""`globargs lower`."""
+
+import os
+from types import SimpleNamespace
+from typing import Final
+
+from globargs.cli.console import Console
+from globargs.pipeline import api, formats
+from globargs.support import files
+
+_FORMATS: Final = ("bc", "ll", "spv", "spvasm")
+_SAME_NAME = (
+    *("keep", "pack", "max_arg_bytes", "snap", "abi", "llvm_version", "target"),
+    *("strict", "strip_debug", "validate"),
+)
+
+
+def main(options: SimpleNamespace, console: Console) -> int:
+    suffix = os.path.splitext(options.output or "")[1][1:].lower()
+    data = console.read(options.input)
+    result = api.lower(
+        data,
+        convert_all=options.all,
+        output_format=next((name for name in _FORMATS if name == suffix), None),
+        **{name: getattr(options, name) for name in _SAME_NAME},
+    )
+    for warning in result.warnings:
+        console.say("warning", warning)
+    is_translated = bool(options.target) and formats.detect(data) in formats.LLVM
+    console.write(options.output or _default_output(options.input, is_translated), result.module)
+    return 0
+
+
+def _default_output(path: str, is_translated: bool) -> str:
+    stem, suffix = os.path.splitext(path)
+    suffix = ".spv" if is_translated else suffix
+    return path if path == files.STANDARD_STREAM else f"{stem}.lowered{suffix}"

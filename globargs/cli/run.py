@@ -1,0 +1,10 @@
+"""`globargs run`."""
+
+from types import SimpleNamespace
+
+from globargs.cli.console import Console
+from globargs.runtime import layer
+
+
+def main(options: SimpleNamespace, console: Console) -> int:
+    layer.run(options.child)

@@ -1,0 +1,114 @@
+"""Which blocks every work-item of a work-group reaches together, for one kernel."""
+
+from globargs.spirv.analysis import pointers
+from globargs.spirv.binary import groups, op
+from globargs.spirv.binary.enums import BY_VALUE, PARAMETER_ATTRIBUTE, BuiltIn, Decoration, Space
+from globargs.spirv.ir.code import Function, Instruction
+from globargs.spirv.ir.flow import EXIT, Graph
+from globargs.spirv.ir.program import Program
+
+_SAME_IN_A_GROUP = (
+    *(BuiltIn.NUM_WORKGROUPS, BuiltIn.WORKGROUP_SIZE, BuiltIn.WORKGROUP_ID, BuiltIn.WORK_DIM),
+    *(BuiltIn.GLOBAL_SIZE, BuiltIn.ENQUEUED_WORKGROUP_SIZE, BuiltIn.GLOBAL_OFFSET),
+    *(BuiltIn.SUBGROUP_MAX_SIZE, BuiltIn.NUM_SUBGROUPS, BuiltIn.NUM_ENQUEUED_SUBGROUPS),
+)
+# These give the same result for the same operands. A load does too, unless the program has a race.
+_PURE = {
+    *range(op.VectorExtractDynamic, op.CopyObject + 1),
+    *range(op.ConvertFToU, op.BitCount + 1),
+    *groups.POINTER_STEPS,
+    *(op.Undef, op.Load, op.Phi, op.ExtInst, op.PtrEqual, op.PtrNotEqual, op.PtrDiff, op.ExpectKHR),
+}
+
+
+def divergent_blocks(program: Program, kernel: int) -> set[int]:
+    """The blocks, in all that the kernel calls, that some work-items may skip or repeat."""
+    functions = {f: program.function(f) for f in sorted(program.outline.reached([kernel]))}
+    analysis = _Analysis(program, functions)
+    before = -1
+    while before < len(analysis.values) + len(analysis.blocks):
+        before = len(analysis.values) + len(analysis.blocks)
+        for function in functions.values():
+            analysis.spread(function)
+    return analysis.blocks
+
+
+class _Analysis:
+    def __init__(self, program: Program, functions: dict[int, Function]) -> None:
+        self._program = program
+        self._functions = functions
+        self._graphs = {result: Graph(function) for result, function in functions.items()}
+        self._branches: set[int] = set()
+        self.blocks: set[int] = set()
+        words = program.index.words
+        built_ins = program.index.decorated(Decoration.BUILT_IN)
+        self.values = {v for v, at in built_ins.items() if words[at + 3] not in _SAME_IN_A_GROUP}
+        """What may differ between work-items. A function stands for what it returns."""
+        for function in functions.values():
+            self.values.update(p.id for p in function.parameters if self._is_written(function, p))
+
+    def _is_written(self, function: Function, parameter: Instruction) -> bool:
+        """A struct that is passed by value is the same for all, until one of them changes it."""
+        program = self._program
+        if program.space(parameter.type) != Space.FUNCTION:
+            return False
+        uses, derived = function.uses(), [parameter.id]
+        for value in derived:
+            for user in uses[value]:
+                if pointers.base_position(program, user) is not None:
+                    derived.append(user.id)
+                elif user.opcode != op.Load and not self._is_copied(user, value):
+                    return True
+        return False
+
+    def _is_copied(self, user: Instruction, value: int) -> bool:
+        if user.opcode != op.FunctionCall or user.operands[0] not in self._functions:
+            return user.opcode in (op.CopyMemory, op.CopyMemorySized) and user.operands[0] != value
+        program, parameters = self._program, self._functions[user.operands[0]].parameters
+        return all(
+            any(
+                tuple(program.index.tail(at, 2)) == (PARAMETER_ATTRIBUTE, BY_VALUE)
+                for at in program.decorations(parameter.id)
+            )
+            for argument, parameter in zip(user.operands[1:], parameters, strict=True)
+            if argument == value
+        )
+
+    def spread(self, function: Function) -> None:
+        values = self.values
+        for block in function.blocks:
+            for each in block.instructions:
+                varies = not values.isdisjoint(each.inputs())
+                if each.opcode == op.FunctionCall and each.operands[0] in self._functions:
+                    self._enter(each, block.id in self.blocks)
+                    varies = each.operands[0] in values
+                elif each.opcode not in _PURE:
+                    varies |= bool(each.id)
+                if each.opcode == op.ReturnValue and (varies or block.id in self.blocks):
+                    values.add(function.id)
+                elif each.id and (varies or block.id in self.blocks):
+                    values.add(each.id)
+                elif varies and block.successors() and each is block.instructions[-1]:
+                    self._diverge(self._graphs[function.id], block.id)
+
+    def _enter(self, call: Instruction, is_divergent: bool) -> None:
+        callee = self._functions[call.operands[0]]
+        pairs = zip(call.operands[1:], callee.parameters, strict=True)
+        self.values.update([parameter.id for value, parameter in pairs if value in self.values])
+        if is_divergent:
+            self.blocks.update(block.id for block in callee.blocks)
+
+    def _diverge(self, graph: Graph, branch: int) -> None:
+        """Work-items go their own ways until the first block that all paths pass through."""
+        if branch in self._branches:
+            return
+        self._branches.add(branch)
+        join = graph.post_dominators.get(branch, EXIT)
+        seen, pending = {join}, graph.successors[branch][:]
+        while pending:
+            if (label := pending.pop()) not in seen:
+                seen.add(label)
+                self.blocks.add(label)
+                pending += graph.successors[label]
+        if join != EXIT:
+            self.values.update(phi.id for phi in graph.blocks[join].phis())

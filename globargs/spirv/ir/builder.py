@@ -1,0 +1,182 @@
+"""Writing instructions and control flow, so that a pass reads like the code it emits."""
+
+from collections.abc import Callable, Iterator
+
+from globargs.spirv.binary import op, operands
+from globargs.spirv.binary.editor import instruction
+from globargs.spirv.binary.enums import Space
+from globargs.spirv.ir.code import Block, Function, Instruction
+from globargs.spirv.ir.program import Program
+
+
+class Builder:
+    """Appends to the last block of a function. `visit` puts it in the middle of existing code."""
+
+    def __init__(self, program: Program, function: Function) -> None:
+        self.program = program
+        self.editor = program.editor
+        self.function = function
+        self.boolean = self.editor.type(op.TypeBool)
+        self._variables: list[Instruction] | None = None
+
+    @classmethod
+    def new_function(cls, program: Program, returned: int, *types: int) -> "Builder":
+        editor = program.editor
+        signature = editor.type(op.TypeFunction, returned, *types)
+        function = Function(
+            Instruction(op.Function, returned, editor.new_id(), [0, signature], (1,))
+        )
+        function.parameters = [
+            Instruction(op.FunctionParameter, type_id, editor.new_id(), [], ()) for type_id in types
+        ]
+        function.blocks.append(Block(editor.new_id()))
+        program.add_function(function)
+        return cls(program, function)
+
+    @property
+    def block(self) -> Block:
+        return self.function.blocks[-1]
+
+    def visit(self, wanted: Callable[[Instruction], bool]) -> Iterator[Instruction]:
+        """Takes each wanted instruction out, and lets the caller build what replaces it."""
+        function = self.function
+        blocks, function.blocks = function.blocks, []
+        self._variables = []
+        ends = {}
+        for block in blocks:
+            old, block.instructions = block.instructions, []
+            function.blocks.append(block)
+            for each in old:
+                if wanted(each):
+                    yield each
+                else:
+                    self.block.instructions.append(each)
+            if self.block is not block:
+                ends[block.id] = self.block.id
+        function.blocks[0].instructions[:0] = self._variables
+        self._variables = None
+        if ends:
+            function.drop_merge_hints()
+            for phi in (phi for block in blocks for phi in block.phis()):
+                phi.set_edges([(value, ends.get(label, label)) for value, label in phi.edges()])
+
+    def keep(self, each: Instruction) -> int:
+        self.block.instructions.append(each)
+        if each.id:
+            self.program.values[each.id] = each
+        return each.id
+
+    def do(self, opcode: int, *arguments: int) -> None:
+        """An instruction that has no result."""
+        self._append(instruction(opcode, *arguments))
+
+    def value(self, opcode: int, type_id: int, *arguments: int, result: int = 0) -> int:
+        return self._append(
+            instruction(opcode, type_id, result or self.editor.new_id(), *arguments)
+        )
+
+    def _append(self, words: list[int]) -> int:
+        offsets = operands.id_offsets(words, 0, self.program.index.extended_sets)
+        return self.keep(Instruction.decode(words, offsets))
+
+    def define(self, replaced: Instruction, value: int) -> None:
+        """Makes `value` the result of an instruction that was taken out."""
+        if replaced.id:
+            self.value(op.CopyObject, replaced.type, value, result=replaced.id)
+
+    def variable(self, held: int) -> int:
+        """A new one in private memory."""
+        pointer = self.editor.pointer_type(Space.FUNCTION, held)
+        result = self.value(op.Variable, pointer, Space.FUNCTION)
+        first = self.function.blocks[0].instructions if self._variables is None else self._variables
+        first.insert(0, self.block.instructions.pop())
+        return result
+
+    def like(self, value: int, number: int) -> int:
+        """A constant of the same integer type."""
+        return self.editor.integer(self.program.bits(self.program.type_of(value)), number)
+
+    def compute(self, opcode: int, left: int, *others: int) -> int:
+        """An operation whose result has its first operand's type."""
+        return self.value(opcode, self.program.type_of(left), left, *others)
+
+    def standard(self, number: int, type_id: int, *arguments: int) -> int:
+        """An instruction of OpenCL.std."""
+        words = (type_id, self.editor.new_id(), self.program.standard_set, number, *arguments)
+        return self.keep(
+            Instruction.decode(instruction(op.ExtInst, *words), range(5, len(words) + 1))
+        )
+
+    def compare(self, opcode: int, left: int, right: int) -> int:
+        return self.value(opcode, self.boolean, left, right)
+
+    def equals(self, value: int, number: int) -> int:
+        return self.compare(op.IEqual, value, self.like(value, number))
+
+    def select(self, condition: int, chosen: int, otherwise: int) -> int:
+        return self.value(op.Select, self.program.type_of(chosen), condition, chosen, otherwise)
+
+    def cast(self, opcode: int, type_id: int, value: int) -> int:
+        """Nothing, if it has that type already."""
+        return (
+            value if self.program.type_of(value) == type_id else self.value(opcode, type_id, value)
+        )
+
+    def address(self, pointer: int) -> int:
+        return self.value(op.ConvertPtrToU, self.program.address_type, pointer)
+
+    def load(self, pointer: int) -> int:
+        return self.value(op.Load, self.program.pointee(self.program.type_of(pointer)), pointer)
+
+    def built_in(self, which: int, component: int) -> int:
+        whole = self.load(self.program.built_in(which))
+        return self.value(op.CompositeExtract, self.program.address_type, whole, component)
+
+    def text(self, text: bytes) -> int:
+        """A pointer to a constant string."""
+        editor, zero = self.editor, self.editor.integer(32, 0)
+        pointer = editor.pointer_type(Space.CONSTANT, editor.integer_type(8))
+        return self.value(op.InBoundsPtrAccessChain, pointer, self.program.text(text), zero, zero)
+
+    def start(self, label: int) -> None:
+        self.function.blocks.append(Block(label))
+
+    def branch(self, condition: int, then: Callable[[], int], otherwise: Callable[[], int]) -> int:
+        """An `if` with an `else`. Each side builds its code, and returns its value or 0."""
+        *labels, after = self.editor.new_ids(3)
+        self.do(op.BranchConditional, condition, *labels)
+        edges: list[int] = []
+        for label, side in zip(labels, (then, otherwise), strict=True):
+            self.start(label)
+            edges += (side(), self.block.id)
+            self.do(op.Branch, after)
+        self.start(after)
+        return edges[0] and self.value(op.Phi, self.program.type_of(edges[0]), *edges)
+
+    def repeat(self, first: int, body: Callable[[int], tuple[int, int]]) -> int:
+        """A `do`-`while` loop over one value. `body` returns the next one, and whether to go on."""
+        before = self.block.id
+        top, after = self.editor.new_ids(2)
+        self.do(op.Branch, top)
+        self.start(top)
+        current = self.value(op.Phi, self.program.type_of(first), first, before)
+        following, again = body(current)
+        self.program.definition(current).set_edges([(first, before), (following, self.block.id)])
+        self.do(op.BranchConditional, again, top, after)
+        self.start(after)
+        return following
+
+    def count(
+        self, first: int, goes_on: Callable[[int], int], body: Callable[[int], object]
+    ) -> int:
+        """A `for` loop. Gives the number at which it stopped."""
+
+        def turn(number: int) -> tuple[int, int]:
+            def advance() -> int:
+                body(number)
+                return self.compute(op.IAdd, number, self.like(number, 1))
+
+            more = goes_on(number)
+            return self.branch(more, advance, lambda: number), more
+
+        return self.repeat(first, turn)

@@ -1,0 +1,279 @@
+"""A module as a pass sees it: declarations by id, and functions on demand."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+
+from globargs.spirv.binary import groups, op, operands
+from globargs.spirv.binary.editor import Editor, instruction, string
+from globargs.spirv.binary.enums import (
+    LISTS_EVERY_VARIABLE,
+    BuiltIn,
+    Capability,
+    Decoration,
+    Linkage,
+    Space,
+)
+from globargs.spirv.binary.index import BUILT_IN, Index
+from globargs.spirv.binary.outline import Outline
+from globargs.spirv.ir.code import Function, Instruction
+
+_BUILT_IN_NAMES = {BuiltIn.LOCAL_ID: "LocalInvocationId", BuiltIn.WORKGROUP_SIZE: "WorkgroupSize"}
+
+
+class Program:
+    """Changes to a function, to a declaration or through `editor` all show in `finish`."""
+
+    def __init__(self, outline: Outline) -> None:
+        self.outline = outline
+        self.index: Index = outline.index
+        self.warnings: list[str] = []
+        self._functions: dict[int, Function] = {}
+        self._removed: set[int] = set()
+        self._declarations: dict[int, Instruction] = {}
+        self._constants: dict[tuple[int, ...], int] = {}
+        self._new_variables: dict[int, int] = {}
+        self.values: dict[int, Instruction] = {}
+        """What defines each id in the decoded functions, and each that was built since."""
+
+    @cached_property
+    def editor(self) -> Editor:
+        return Editor(self.index)
+
+    def function(self, result: int) -> Function:
+        if result not in self._functions:
+            body = self.outline.bodies[result]
+            self.add_function(Function.decode(self.index, body.at, body.end))
+        return self._functions[result]
+
+    def functions_at(self, positions: Iterable[int]) -> list[Function]:
+        """Those that hold these instructions of the index."""
+        holders = dict.fromkeys(self.outline.body_at(at).id for at in positions)
+        return list(map(self.function, holders))
+
+    def functions_with(self, *opcodes: int) -> list[Function]:
+        return self.functions_at(self.index.code(*opcodes))
+
+    def add_function(self, function: Function) -> None:
+        self._functions[function.id] = function
+        self.values.update(function.definitions())
+        self.values.update({b.id: Instruction(op.Label, 0, b.id, [], ()) for b in function.blocks})
+
+    def remove_functions(self, doomed: Iterable[int]) -> None:
+        """Definitions or declarations, with their entry points, names and decorations."""
+        index, editor, words = self.index, self.editor, self.index.words
+        doomed = set(doomed) - self._removed
+        self._removed |= doomed
+        starts, ends = index.find(op.Function), index.find(op.FunctionEnd)
+        spans = [
+            (at, end + 1) for at, end in zip(starts, ends, strict=True) if words[at + 2] in doomed
+        ]
+        for start, end in spans:
+            editor.replace_range(start, end, [])
+            editor.forgotten.update(self._results(start, end))
+        for opcodes, offset in ((op.EntryPoint,), 2), (groups.MODES, 1):
+            for at in index.find(*opcodes):
+                if words[at + offset] in doomed:
+                    editor.remove(at)
+
+    def clone(self, original: Function) -> tuple[Function, dict[int, int]]:
+        """A copy that is not exported, and the new id for each of the original's."""
+        old = [original.id, *original.definitions(), *(block.id for block in original.blocks)]
+        names = dict(zip(old, self.editor.new_ids(len(old)), strict=True))
+
+        def copied(source: Instruction) -> Instruction:
+            each = source.copy()
+            each.id = names.get(each.id, 0)
+            if each.opcode == op.FunctionCall:
+                each.operands[1:] = [names.get(value, value) for value in each.operands[1:]]
+            else:
+                each.rename(names)
+            return each
+
+        function = Function(copied(original.head))
+        function.parameters = list(map(copied, original.parameters))
+        for block in original.blocks:
+            function.blocks.append(type(block)(names[block.id]))
+            function.blocks[-1].instructions = list(map(copied, block.instructions))
+        for source in names.keys() & self._decorations.keys():
+            for at in self.decorations(source):
+                if self.index.words[at + 2] != Decoration.LINKAGE:
+                    self.editor.add(self.index.opcode(at), names[source], *self.index.tail(at, 2))
+        self.add_function(function)
+        return function, names
+
+    def withdraw(self, names: Collection[str]) -> None:
+        """Removes these capabilities, and the extensions that only they need."""
+        from globargs.spirv.binary.capabilities import CAPABILITIES
+
+        index = self.index
+        numbers = {CAPABILITIES[name][0] for name in names}
+        spare = {extension for name in names for extension in CAPABILITIES[name][1]}
+        for number, extensions, _ in CAPABILITIES.values():
+            if number in index.capabilities - numbers:
+                spare.difference_update(extensions)
+        for at in index.find(op.Capability, op.Extension):
+            is_capability = index.opcode(at) == op.Capability
+            if index.words[at + 1] in numbers if is_capability else index.string(at, 1) in spare:
+                self.editor.remove(at)
+
+    def decorations(self, target: int) -> list[int]:
+        """Where its decorations are in the index, with those that a group gives it."""
+        return [at for at in self._decorations.get(target, ()) if at not in self.editor.removed]
+
+    @cached_property
+    def _decorations(self) -> dict[int, list[int]]:
+        index, found = self.index, defaultdict(list)
+        for at in index.find(*groups.DECORATIONS):
+            found[index.words[at + 1]].append(at)
+        for at in index.find(op.GroupDecorate):
+            for target in index.tail(at, 2):
+                found[target] += found[index.words[at + 1]]
+        return found
+
+    def definition(self, result: int) -> Instruction:
+        """Of a value in a decoded function, or of a type, a constant or a variable."""
+        found = self.values.get(result) or self._declarations.get(result)
+        if found is None:
+            index = self.index
+            at = index.declared.get(result) or self.outline.functions.get(result)
+            if at is None:
+                words: Sequence[int] = self.editor.declared[result]
+                offsets = operands.id_offsets(words, 0, {})
+            else:
+                words, offsets = index.words[at : index.end(at)], index.id_offsets(at)
+            found = self._declarations[result] = Instruction.decode(words, offsets)
+        return found
+
+    def redeclare(self, result: int, opcode: int, *arguments: int) -> None:
+        """Gives a declaration another opcode and operands."""
+        old = self.definition(result)
+        words = instruction(opcode, *filter(None, (old.type, result)), *arguments)
+        self._declarations[result] = Instruction.decode(words, operands.id_offsets(words, 0, {}))
+        if result in self.index.declared:
+            self.editor.replace(self.index.declared[result], words)
+        else:
+            self.editor.declared[result] = words
+
+    def type_of(self, value: int) -> int:
+        return self.definition(value).type
+
+    def space(self, type_id: int) -> int | None:
+        """None unless the type is a pointer."""
+        declared = self.definition(type_id) if type_id else None
+        return (
+            declared.operands[0] if declared and declared.opcode in groups.POINTER_TYPES else None
+        )
+
+    def pointee(self, type_id: int) -> int:
+        """0 for an untyped pointer."""
+        return sum(self.definition(type_id).operands[1:])
+
+    def in_space(self, type_id: int, space: int) -> int:
+        """The type of a pointer to the same thing in another storage class."""
+        return self.editor.pointer_type(space, self.pointee(type_id))
+
+    def bits(self, type_id: int) -> int:
+        """Of an integer or a float. 0 for any other type."""
+        declared = self.definition(type_id)
+        return declared.operands[0] if declared.opcode in (op.TypeInt, op.TypeFloat) else 0
+
+    def number(self, value: int) -> int | None:
+        """The bits of a scalar constant, or None if it is anything else."""
+        declared = self.definition(value)
+        if declared.opcode == op.ConstantNull and self.bits(declared.type):
+            return 0
+        if declared.opcode == op.Constant:
+            return sum(word << 32 * place for place, word in enumerate(declared.operands))
+        return None
+
+    @cached_property
+    def address_bits(self) -> int:
+        return 8 * self.outline.pointer_size
+
+    @cached_property
+    def address_type(self) -> int:
+        return self.editor.integer_type(self.address_bits)
+
+    @cached_property
+    def standard_set(self) -> int:
+        for result, name in self.index.extended_sets.items():
+            if name == "OpenCL.std":
+                return result
+        result = self.editor.new_id()
+        self.editor.add(op.ExtInstImport, result, *string("OpenCL.std"))
+        return result
+
+    def constant(self, opcode: int, type_id: int, *arguments: int) -> int:
+        key = (opcode, type_id, *arguments)
+        if key not in self._constants:
+            self._constants[key] = self.editor.declare(*key)
+        return self._constants[key]
+
+    def null(self, type_id: int) -> int:
+        return self.constant(op.ConstantNull, type_id)
+
+    def variable(self, space: int, held: int) -> int:
+        """A new one at module scope, which any kernel may use."""
+        result = self.editor.declare(op.Variable, self.editor.pointer_type(space, held), space)
+        self._new_variables[result] = space
+        return result
+
+    def text(self, text: bytes) -> int:
+        """A constant variable that holds it, with a final NUL."""
+        key = (op.String, *text)
+        if key not in self._constants:
+            self._constants[key] = self.editor.constant_variable(8, text + b"\0")
+            self._new_variables[self._constants[key]] = Space.CONSTANT
+        return self._constants[key]
+
+    def built_in(self, which: int) -> int:
+        """The variable for the local id or the work-group size."""
+        key, index = (op.Variable, which), self.index
+        if key not in self._constants:
+            # A driver may know it by its name, of which there can be only one.
+            marks = index.decorated(Decoration.BUILT_IN).items()
+            known = [variable for variable, at in marks if index.words[at + 3] == which]
+            self._constants[key] = known[0] if known else self._new_built_in(which)
+            self._new_variables[self._constants[key]] = self.definition(
+                self._constants[key]
+            ).operands[0]
+        return self._constants[key]
+
+    def _new_built_in(self, which: int) -> int:
+        editor = self.editor
+        result = self.variable(Space.INPUT, editor.type(op.TypeVector, self.address_type, 3))
+        name = string(BUILT_IN + _BUILT_IN_NAMES[which])
+        editor.require(Capability.LINKAGE)
+        editor.add(op.Decorate, result, Decoration.LINKAGE, *name, Linkage.IMPORT)
+        editor.add(op.Decorate, result, Decoration.BUILT_IN, which)
+        return result
+
+    def finish(self) -> bytes:
+        editor = self.editor
+        for result, function in self._functions.items():
+            body = self.outline.bodies.get(result)
+            if result in self._removed:
+                editor.forgotten.update(function.definitions())
+            elif body is None:
+                editor.add_function(function.words())
+            else:
+                editor.replace_range(body.at, body.end, function.words())
+                left = {result, *function.definitions(), *(block.id for block in function.blocks)}
+                editor.forgotten.update(set(self._results(body.at, body.end)) - left)
+        self._extend_interfaces()
+        return editor.finish()
+
+    def _results(self, start: int, end: int) -> Iterator[int]:
+        index = self.index
+        for at in index.instructions(start, end):
+            if offset := operands.result_offset(index.opcode(at)):
+                yield index.words[at + offset]
+
+    def _extend_interfaces(self) -> None:
+        lists_all = self.editor.words[1] >= LISTS_EVERY_VARIABLE
+        added = [v for v, space in self._new_variables.items() if lists_all or space == Space.INPUT]
+        for at in self.index.find(op.EntryPoint) if added else ():
+            if at not in self.editor.removed:
+                listed = self.index.words[self.index.after_string(at, 3) : self.index.end(at)]
+                self.editor.resize(at, 0, [each for each in added if each not in listed])

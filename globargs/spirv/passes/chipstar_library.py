@@ -1,0 +1,84 @@
+"""Defines what chipStar would link in at run time: float atomics, and the warp's ballot.
+
+Its own library aborts the AMD compiler, and has double atomics only if the device reports doubles.
+"""
+
+import re
+
+from globargs.model.target import Target
+from globargs.spirv.binary import op
+from globargs.spirv.binary.enums import Capability, Decoration, Scope, Space
+from globargs.spirv.ir.builder import Builder
+from globargs.spirv.ir.code import Instruction
+from globargs.spirv.ir.program import Program
+from globargs.spirv.passes import idioms
+
+SUMMARY = "defines chipStar's float atomics and ballot, so that no link is needed"
+
+_ATOMIC = re.compile(r"(?:_Z\d+)?__chip_atomic_(add|min|max)(?:_system)?_f(?:32|64)(?:m[fd])?")
+_BALLOT = "_Z13__chip_balloti"
+# The runtime links its library if a module's bytes hold one of these anywhere.
+_TELLTALES = re.compile("__chip_(atomic_(add|min|max)|ballot)")
+_GENERIC_POINTER = 38
+_RELAXED = 0
+
+
+def run(program: Program, target: Target) -> bool:
+    index = program.index
+    ours = {
+        f: name for f, name in index.imports.items() if name == _BALLOT or _ATOMIC.fullmatch(name)
+    }
+    calls = [at for at in index.code(op.FunctionCall) if index.words[at + 3] in ours]
+    for function in program.functions_at(calls):
+        code = Builder(program, function)
+        for call in code.visit(
+            lambda each: each.opcode == op.FunctionCall and each.operands[0] in ours
+        ):
+            atomic = _ATOMIC.fullmatch(ours[call.operands[0]])
+            code.define(call, _atomic(code, call, atomic[1]) if atomic else _ballot(code, call))
+    program.remove_functions(ours)
+    _hide_telltales(program)
+    return bool(ours)
+
+
+def _atomic(code: Builder, call: Instruction, operation: str) -> int:
+    program, editor = code.program, code.editor
+    _, pointer, value = call.operands
+    if program.space(program.type_of(pointer)) is None:
+        editor.require(_GENERIC_POINTER)
+        pointer = code.value(
+            op.ConvertUToPtr, editor.pointer_type(Space.GENERIC, call.type), pointer
+        )
+
+    def new(old: int) -> int:
+        if operation == "add":
+            return code.compute(op.FAdd, old, value)
+        is_better = op.FOrdLessThan if operation == "min" else op.FOrdGreaterThan
+        return code.select(code.compare(is_better, value, old), value, old)
+
+    scope, semantics = editor.integer(32, Scope.DEVICE), editor.integer(32, _RELAXED)
+    return idioms.update_float(code, pointer, call.type, scope, semantics, new)
+
+
+def _ballot(code: Builder, call: Instruction) -> int:
+    editor = code.editor
+    editor.require(Capability.GROUP_NON_UNIFORM_BALLOT)
+    word = editor.integer_type(32)
+    vote = code.compute(op.LogicalNot, code.equals(call.operands[1], 0))
+    subgroup = editor.integer(32, Scope.SUBGROUP)
+    words = code.value(
+        op.GroupNonUniformBallot, editor.type(op.TypeVector, word, 4), subgroup, vote
+    )
+    low = code.value(op.VectorShuffle, editor.type(op.TypeVector, word, 2), words, words, 0, 1)
+    return code.value(op.Bitcast, call.type, low)
+
+
+def _hide_telltales(program: Program) -> None:
+    index = program.index
+    linked = index.decorated(Decoration.LINKAGE)
+    for named in (
+        {*index.names, *linked} - index.imports.keys() - program.outline.entry_points.keys()
+    ):
+        if named not in index.declared and _TELLTALES.search(index.symbol(named)):
+            for at in filter(None, (index.names.get(named), linked.get(named))):
+                program.editor.remove(at)

@@ -1,0 +1,134 @@
+"""Mesa takes every generic pointer that it cannot trace for a global one, so none is left to it.
+
+Where a pointer's space can be inferred it gets that space's type, in a copy of the function for
+each combination that it is called with. The rest become global pointers with a tag (tags.py).
+"""
+
+from globargs.model.target import Target
+from globargs.plan import callgraph
+from globargs.spirv.analysis import pointers
+from globargs.spirv.analysis.spaces import Context, Inference
+from globargs.spirv.binary import groups, op
+from globargs.spirv.binary.enums import BY_VALUE, PARAMETER_ATTRIBUTE, Space
+from globargs.spirv.ir.builder import Builder
+from globargs.spirv.ir.code import Function, Instruction
+from globargs.spirv.ir.program import Program
+from globargs.spirv.ir.promote import promote_pointers
+from globargs.spirv.passes.generic_pointers.rewrite import Copy, Rewriter
+
+SUMMARY = "resolves generic pointers, and tags those whose space is known only at run time"
+
+_NEAR = (Space.LOCAL, Space.FUNCTION)
+_QUERIES = (op.GenericCastToPtrExplicit, op.GenericPtrMemSemantics)
+
+
+def run(program: Program, target: Target) -> bool:
+    outline = program.outline
+    live = dict.fromkeys(sorted(outline.reached(outline.entry_points)))
+    if not live or callgraph.cycles({function: outline.callees[function] for function in live}):
+        return False  # A library has no callers yet, and the check refuses recursion.
+    by_value = _generic_by_value(program)
+    holders = program.functions_with(op.PtrCastToGeneric, op.GenericCastToPtr, *_QUERIES)
+    if not by_value and all(_mesa_copes(program, f) for f in holders if f.id in live):
+        return False
+
+    functions = {function: program.function(function) for function in live}
+    for function in functions.values():
+        _copy_arguments(program, function, by_value)
+        promote_pointers(program, function)
+    inference = Inference(program, functions)
+    copies = _copies(program, inference, [inference.of_kernel(k) for k in outline.entry_points])
+    for copy in copies.values():
+        copy.retype(program)
+    for copy in copies.values():
+        Rewriter(program, inference, copy, copies).run()
+    program.remove_functions(outline.bodies.keys() - functions.keys())
+    _make_generic_types_global(program)
+    return True
+
+
+def _mesa_copes(program: Program, function: Function) -> bool:
+    """Whether code only loads and stores through local and private pointers made generic."""
+    uses, near = function.uses(), []
+    for each in function.instructions(op.PtrCastToGeneric, op.GenericCastToPtr, *_QUERIES):
+        if each.opcode in _QUERIES or program.space(each.type) in _NEAR:
+            return False
+        if program.space(program.type_of(each.operands[0])) in _NEAR:
+            near.append(each.id)
+    for value in near:
+        for user in uses[value]:
+            is_stored = user.opcode == op.Store and user.operands[1] == value
+            if pointers.base_position(program, user) is not None:
+                near.append(user.id)
+            elif is_stored or user.opcode not in (op.Load, op.Store):
+                return False
+    return True
+
+
+def _generic_by_value(program: Program) -> dict[int, int]:
+    """Each generic parameter that stands for a copy of what it points at, with its decoration."""
+    index, words = program.index, program.index.words
+    generic = {
+        words[at + 2]
+        for at in index.find(op.FunctionParameter)
+        if program.space(words[at + 1]) == Space.GENERIC
+    }
+    return {
+        words[at + 1]: at
+        for at in index.find(op.Decorate)
+        if words[at + 1] in generic and tuple(index.tail(at, 2)) == (PARAMETER_ATTRIBUTE, BY_VALUE)
+    }
+
+
+def _copy_arguments(program: Program, function: Function, by_value: dict[int, int]) -> None:
+    """Such a parameter has two spaces, the argument's and the copy's, so the copy is spelt out."""
+    parameters = [each for each in function.parameters if each.id in by_value]
+    if not parameters:
+        return
+    copies = {each.id: program.editor.new_id() for each in parameters}
+    function.rename(copies)
+    first = next(each for each in function.instructions() if each.opcode not in groups.VARIABLES)
+    code = Builder(program, function)
+    for _ in code.visit(lambda each: each is first):
+        for each in parameters:
+            program.editor.remove(by_value[each.id])
+            variable = code.variable(program.pointee(each.type))
+            code.do(op.CopyMemory, variable, each.id)
+            code.value(op.PtrCastToGeneric, each.type, variable, result=copies[each.id])
+        code.keep(first)
+
+
+def _copies(program: Program, inference: Inference, kernels: list[Context]) -> dict[Context, Copy]:
+    """A function for each context that is used. The first to want a function gets the original."""
+    copies: dict[Context, Copy] = {}
+    taken = set()
+    pending = kernels[:]
+    for context in pending:
+        if context in copies:
+            continue
+        function, result = program.function(context.function), inference.results[context]
+        if context.function in taken:
+            function, names = program.clone(function)
+            result = result._replace(
+                spaces={names[value]: spaces for value, spaces in result.spaces.items()},
+                callees={names[call]: callee for call, callee in result.callees.items()},
+            )
+        taken.add(context.function)
+        copies[context] = Copy(program.outline.name(context.function), function, result)
+        pending += result.callees.values()
+    return copies
+
+
+def _make_generic_types_global(program: Program) -> None:
+    index, editor = program.index, program.editor
+    types = [index.words[at + 1] for at in index.find(*groups.POINTER_TYPES)]
+    types += [
+        new for new, words in editor.declared.items() if words[0] & 0xFFFF in groups.POINTER_TYPES
+    ]
+    for type_id in types:
+        declared: Instruction = program.definition(type_id)
+        if declared.operands[0] == Space.GENERIC:
+            program.redeclare(type_id, declared.opcode, Space.GLOBAL, *declared.operands[1:])
+    for at in index.find(op.TypeForwardPointer):
+        if index.words[at + 2] == Space.GENERIC:
+            editor.words[at + 2] = Space.GLOBAL

@@ -1,0 +1,49 @@
+"""Pieces of code that several passes emit."""
+
+from collections.abc import Callable
+
+from globargs.spirv.binary import op
+from globargs.spirv.binary.enums import BuiltIn, Capability, Space
+from globargs.spirv.ir.builder import Builder
+
+_NO_ADDRESS = -2
+_RELAXED = 0
+
+
+def hiding(code: Builder, address: int, decoy: int) -> int:
+    """Just `address`, but a compiler has to assume that it may be `decoy`."""
+    return code.select(code.equals(address, _NO_ADDRESS), decoy, address)
+
+
+def per_lane(code: Builder, address: int) -> int:
+    """The same address, so disguised that llvmpipe loads from it only in the lanes that get there.
+
+    It runs a short branch for all lanes or none, and masks a load only if its address varies.
+    """
+    return hiding(code, address, code.built_in(BuiltIn.LOCAL_ID, 0))
+
+
+def update_float(
+    code: Builder, pointer: int, held: int, scope: int, semantics: int, new: Callable[[int], int]
+) -> int:
+    """Atomically replaces a float by `new` of it, and gives the old value.
+
+    The loop compares bits, so it ends on a NaN too.
+    """
+    program, editor = code.program, code.editor
+    bits = program.bits(held)
+    word = editor.integer_type(bits)
+    if bits == 64:
+        editor.require(Capability.INT64_ATOMICS)
+    space = program.space(program.type_of(pointer))
+    place = code.cast(op.Bitcast, editor.pointer_type(space or Space.GLOBAL, word), pointer)
+    relaxed = editor.integer(32, _RELAXED)
+
+    def attempt(expected: int) -> tuple[int, int]:
+        wanted = code.value(op.Bitcast, word, new(code.value(op.Bitcast, held, expected)))
+        operands = (place, scope, semantics, relaxed, wanted, expected)
+        found = code.value(op.AtomicCompareExchange, word, *operands)
+        return found, code.compare(op.INotEqual, found, expected)
+
+    # The first value is only a guess, so a plain load will do.
+    return code.value(op.Bitcast, held, code.repeat(code.load(place), attempt))

@@ -1,0 +1,124 @@
+"""Mesa's `%s` prints only a whole constant string, so any other is printed letter by letter."""
+
+import re
+
+from globargs.model import printf
+from globargs.model.target import Obstacle, Target, Unrepairable
+from globargs.spirv.analysis import literals
+from globargs.spirv.analysis.scan import Scanner
+from globargs.spirv.analysis.symbols import Symbols
+from globargs.spirv.binary import op, std
+from globargs.spirv.binary.enums import Space
+from globargs.spirv.ir.builder import Builder
+from globargs.spirv.ir.code import Instruction
+from globargs.spirv.ir.program import Program
+from globargs.support.names import show
+
+SUMMARY = "prints strings that are not literals a character at a time"
+
+_FLAGS = re.compile(rb"([-+ #0]*)(\d*)(?:\.(\d*))?")
+
+
+def run(program: Program, target: Target) -> bool:
+    index, symbols = program.index, Symbols(program.index)
+    live = symbols.reached(symbols.entry_points)
+    calls = [at for at in literals.calls(index) if symbols.body_at(at).id in live]
+    if not calls:
+        return False
+    texts = {each.position: each for each in Scanner(symbols).literals.operands}
+
+    def is_whole_constant(position: int) -> bool:
+        if (
+            position not in texts
+            or symbols.variables[texts[position].variable].space != Space.CONSTANT
+        ):
+            return False
+        return not texts[position].offset
+
+    formats = {}
+    for at in calls:
+        start = at + literals.FORMAT_OFFSET
+        if start not in texts:
+            raise _unrepairable(program, symbols.body_at(at).id, "a format that is not a literal")
+        strings = [
+            start + place
+            for found, place in printf.conversions(texts[start].text)
+            if found[2] == b"s"
+        ]
+        if not all(map(is_whole_constant, [start, *(p for p in strings if p < index.end(at))])):
+            formats[index.words[at + 2]] = at, texts[start].text[:-1]
+    for function in program.functions_at(at for at, _ in formats.values()):
+        code = Builder(program, function)
+        for call in code.visit(lambda each: each.id in formats):
+            code.define(call, _Printer(code, call).print(formats[call.id][1]))
+    return bool(formats)
+
+
+def _unrepairable(program: Program, function: int, what: str) -> Unrepairable:
+    name = program.outline.name(function)
+    cause = f"{show(name)} calls printf with {what}, which rusticl does not support"
+    return Unrepairable(Obstacle(name, cause, "write the whole format in the call"))
+
+
+class _Printer:
+    def __init__(self, code: Builder, call: Instruction) -> None:
+        self._code = code
+        self._call = call
+        self._arguments = call.operands[2:]
+
+    def print(self, text: bytes) -> int:
+        done, used = 0, 1
+        for found, place in printf.conversions(text):
+            if found[2] == b"s" and place < len(self._arguments):
+                if not (flags := _FLAGS.fullmatch(found[1])):
+                    raise _unrepairable(self._code.program, self._code.function.id, "`%*s`")
+                if found.start() > done:
+                    self._printf(text[done : found.start()], *self._arguments[used:place])
+                self._string(self._arguments[place], *flags.groups())
+                done, used = found.end(), place + 1
+        if done < len(text):
+            return self._printf(text[done:], *self._arguments[used:])
+        return self._code.program.null(self._call.type)
+
+    def _printf(self, text: bytes, *arguments: int) -> int:
+        return self._code.standard(std.printf, self._call.type, self._code.text(text), *arguments)
+
+    def _string(self, string: int, flags: bytes, width: bytes, precision: bytes | None) -> None:
+        code, editor, program = self._code, self._code.editor, self._code.program
+        space = program.space(program.type_of(string))
+        if space is None:
+            raise _unrepairable(program, code.function.id, "`%s` for what is not a pointer")
+        byte_pointer = editor.pointer_type(space, editor.integer_type(8))
+        start = code.cast(op.Bitcast, byte_pointer, string)
+        most = editor.integer(32, -1 if precision is None else int(precision or 0))
+
+        def letter(place: int) -> int:
+            return code.load(code.value(op.InBoundsPtrAccessChain, byte_pointer, start, place))
+
+        def has_more(place: int) -> int:
+            is_letter = lambda: code.compute(op.LogicalNot, code.equals(letter(place), 0))  # noqa: E731
+            no = lambda: program.constant(op.ConstantFalse, code.boolean)  # noqa: E731
+            return code.branch(code.compare(op.ULessThan, place, most), is_letter, no)
+
+        zero = editor.integer(32, 0)
+        length = code.count(zero, has_more, lambda _: 0)
+
+        def pad() -> None:
+            wanted = editor.integer(32, int(width))
+            code.count(
+                length,
+                lambda n: code.compare(op.ULessThan, n, wanted),
+                lambda _: self._printf(b" "),
+            )
+
+        if width and b"-" not in flags:
+            pad()
+        code.count(
+            zero,
+            lambda place: code.compare(op.ULessThan, place, length),
+            lambda place: self._printf(
+                b"%c", code.value(op.UConvert, editor.integer_type(32), letter(place))
+            ),
+        )
+        if width and b"-" in flags:
+            pad()
