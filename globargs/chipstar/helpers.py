@@ -2,10 +2,10 @@
 
 The runtime allocates each *announced* variable, and the pack. It is asked for more room after the
 pack, the *spare*, which holds addresses for relocations and the variables it cannot be trusted to
-allocate. No kernel takes more than two arguments, however many variables there are.
+allocate.
 """
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from globargs.chipstar import fill, protocol
@@ -19,6 +19,7 @@ from globargs.model.synthetic import (
     Kernel,
     Load,
     Loop,
+    Statement,
     Store,
     Value,
     add,
@@ -27,6 +28,8 @@ from globargs.model.synthetic import (
 _FIRST, _SECOND = Argument(0), Argument(1)
 # Its init kernel would be taken for the one that initialises everything.
 _UNNAMEABLE = protocol.INIT_ALL.removeprefix(protocol.INIT)
+# These many pointers fit the 1,024 bytes that OpenCL guarantees, and these SPIR-V's 255 parameters.
+_FEW, _MOST_COMBINED = 127, 250
 
 
 class Layout(NamedTuple):
@@ -39,10 +42,13 @@ class Layout(NamedTuple):
     """By variable, the holders that stay."""
     program_scope: Mapping[str, Global]
     """Other globals that stay, which a reset must restore too."""
+    is_combined: bool = False
+    """Two kernels initialise all the variables. rusticl builds each kernel that a module has."""
 
 
 class Helpers:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, last: Sequence[Statement] = ()) -> None:
+        """`last` runs once every variable has its initial value."""
         self._layout = layout
         self._blocks = {block.name: block for block in layout.manifest.blocks()}
         slots = layout.manifest.slots
@@ -54,15 +60,23 @@ class Helpers:
 
         setup = list(self._place_in_spare())
         reset = [*self._fill_unannounced(), *self._relocate()]
+        initialised = sorted(layout.announced & self._blocks.keys())
+        self._is_combined = layout.is_combined and len(initialised) <= 2 * _MOST_COMBINED
         for name in sorted(layout.announced):
             self._announce(name)
         if self._end:
             self._info(layout.pack_name, self._end, WORD, initialised=False)
             if setup:
                 self._add(protocol.BIND + layout.pack_name, 1, setup)
-        self._reset(reset)
+        late = [name for name in initialised if name == _UNNAMEABLE]
+        if self._is_combined:
+            # The runtime launches the reset kernel next, which takes half if there are many.
+            count = len(initialised) if len(initialised) <= _FEW else (len(initialised) + 1) // 2
+            self._add_initialiser(protocol.INIT_ALL, initialised[:count], [])
+            late = initialised[count:]
+        self._add_initialiser(protocol.RESET, late, [*reset, *last])
 
-    def _add(self, name: str, parameters: int | tuple[str, ...], body: list[Store | Loop]) -> None:
+    def _add(self, name: str, parameters: int | tuple[str, ...], body: Sequence[Statement]) -> None:
         """Named parameters are annotated. The runtime fills in the others by its own rules."""
         if not isinstance(parameters, int):
             self.arguments[name] = parameters
@@ -86,7 +100,7 @@ class Helpers:
             self._info(name, WORD, WORD, initialised=False)
             return
         self._info(name, block.size, block.align, initialised=name != _UNNAMEABLE)
-        if name != _UNNAMEABLE:
+        if name != _UNNAMEABLE and not self._is_combined:
             is_indirect = name in self._slots
             parameters = (name, self._layout.pack_name) if is_indirect else 1
             self._add(protocol.INIT + name, parameters, self._adopt(block, _FIRST, _SECOND))
@@ -148,10 +162,10 @@ class Helpers:
             ]
             yield from fill.link(_FIRST, links, self._reserve(WORD))
 
-    def _reset(self, body: list[Store | Loop]) -> None:
-        parameters = [self._layout.pack_name] if self._end else []
-        if _UNNAMEABLE in self._layout.announced:
-            body = self._adopt(self._blocks[_UNNAMEABLE], Argument(len(parameters)), _FIRST) + body
-            parameters.append(_UNNAMEABLE)
-        if body:
-            self._add(protocol.RESET, tuple(parameters), body)
+    def _add_initialiser(self, kernel: str, adopted: list[str], rest: list[Statement]) -> None:
+        pack = [self._layout.pack_name] if self._end else []
+        body: list[Statement] = []
+        for position, name in enumerate(adopted, len(pack)):
+            body += self._adopt(self._blocks[name], Argument(position), _FIRST)
+        if body or rest:
+            self._add(kernel, (*pack, *adopted), body + rest)

@@ -12,8 +12,9 @@ from globargs.chipstar import allocation, protocol, recover, syntax, undo
 from globargs.chipstar.helpers import Helpers
 from globargs.chipstar.recover import Recovered
 from globargs.model import manifest, tables
-from globargs.model.facts import Facts, Global, Plan
+from globargs.model.facts import Facts, Global, Plan, Signature
 from globargs.model.module import Module
+from globargs.model.synthetic import Call
 from globargs.plan.planner import Options, Outcome
 from globargs.support import names
 from globargs.support.errors import Error
@@ -33,6 +34,7 @@ def lower(
     options: Options,
     *,
     with_helpers: bool = True,
+    is_combined: bool = False,
     source: Source | None = None,
 ) -> tuple[Module, Outcome]:
     """Without helpers the result is for our own runtime, which reads the manifest."""
@@ -68,7 +70,16 @@ def lower(
     steps = outcome.plan or Plan.for_tables({})
     written = {**steps.tables, **dict.fromkeys(filter(undo.is_helper_table, facts.tables))}
     module = plain.module
-    if with_helpers and (helpers := Helpers(layout)).kernels:
+    constructor = outcome.arguments.get(tables.CONSTRUCTOR)
+    if with_helpers:
+        _check(outcome, is_again=earlier is not None)
+    last = [] if constructor is None else [Call(tables.CONSTRUCTOR)]
+    layout = layout._replace(is_combined=is_combined and not constructor)
+    if with_helpers and (helpers := Helpers(layout, last)).kernels:
+        if constructor:
+            helpers.arguments[protocol.RESET] += constructor
+            signatures = {**steps.signatures, protocol.RESET: Signature(constructor)}
+            steps = steps._replace(signatures=signatures)
         module = module.with_kernels(helpers.kernels)
         if outcome.plan is None or not outcome.plan.slots:
             # Even an empty manifest tells a later lowering that these helpers are ours.
@@ -80,6 +91,18 @@ def lower(
         written[tables.NO_INDIRECT_ACCESS] = int(is_direct)
     steps = steps._replace(removed=steps.removed | plain.leftovers, tables=written)
     return module.rewrite(steps), outcome._replace(plan=steps)
+
+
+def _check(outcome: Outcome, *, is_again: bool) -> None:
+    if is_again and tables.CONSTRUCTOR in outcome.arguments:
+        raise Error("has constructors, and is lowered already", "lower the original module")
+    for name, variable in outcome.manifest.globals.items():
+        if variable.image.nulls:
+            raise Error(
+                f"{names.show(name)} starts with a null local or private pointer, whose bits "
+                "depend on the driver",
+                "make it a generic pointer",
+            )
 
 
 def _revealed(facts: Facts, hidden: Mapping[str, Global]) -> Facts:

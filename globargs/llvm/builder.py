@@ -39,6 +39,11 @@ class Builder:
         self.lines.append(f"  {name} = {instruction}")
         return name
 
+    def take(self) -> str:
+        """The lines since this was last called."""
+        text, self.lines = "\n".join(self.lines), []
+        return text
+
     def offset(self, base: str, offset: int, pointee: str = "i8") -> str:
         """A global-space pointer to `pointee`, `offset` bytes past the byte pointer `base`."""
         source, target = self.dialect.bytes_pointer, self.dialect.pointer(pointee)

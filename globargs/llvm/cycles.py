@@ -1,7 +1,5 @@
 """Letting llvm-spirv translate initialisers that refer to each other, on which it would crash."""
 
-import re
-
 from globargs.llvm import lexer
 from globargs.llvm.module import LlvmModule
 from globargs.model import tables
@@ -19,14 +17,11 @@ def broken(module: LlvmModule) -> LlvmModule:
         for symbol in cycle
     }
 
-    def replace(match: re.Match[str]) -> str:
-        return stand_ins.get(match[1], match[0])
-
     edits = {}
     for symbol, stand_in in stand_ins.items():
         variable = variables[symbol]
         start, end = variable.span[1] - len(variable.rest), variable.span[1]
         held = index.types.text_at(variable.rest)
         declaration = f"\n{stand_in} = external addrspace({variable.space}) global {held}"
-        edits[start, end] = lexer.SYMBOL.sub(replace, variable.rest) + declaration
+        edits[start, end] = lexer.renamed(variable.rest, stand_ins) + declaration
     return module.edited(index.spliced(edits), is_printed=True)

@@ -42,6 +42,8 @@ class _Emitter:
         for statement in kernel.body:
             if isinstance(statement, synthetic.Loop):
                 block = self._loop(statement, block)
+            elif isinstance(statement, synthetic.Call):
+                builder.do(f"call spir_kernel void {self._index.symbol(statement.name)}()")
             else:
                 self._store(statement)
         header = (

@@ -20,7 +20,14 @@ _DERIVED = re.compile(
     r"|insertvalue|extractvalue|insertelement|extractelement|shufflevector) (.*)"
 )
 _POINTER_VARIABLE = re.compile(rf"\n  (%{NAME}) = alloca (?:ptr[^,]*|.*\*), align")
-_CAST_OF_LOCAL = re.compile(rf"\n  (%{NAME}) = addrspacecast (?:ptr|.*\*) (%{NAME}) to ")
+_CAST_OF_LOCAL = re.compile(
+    rf"\n  (%{NAME}) = (?:addrspacecast|bitcast) (?:ptr|.*\*) (%{NAME}) to "
+)
+# All of a line that does no more with a variable than that, except a value that it stores.
+_KEEPS_POINTER = re.compile(
+    rf"\n  (?:%{NAME} = (?:alloca|addrspacecast|bitcast|load (?:volatile )?(?:ptr|[^,]*\*,)).*"
+    rf"|(store .*), .* %{NAME}, align .*|call void @llvm\.lifetime.*)"
+)
 _NAMES = re.compile(rf'"[^"]*"|([@%]{NAME})')
 _SHARED_SPACES = frozenset({GLOBAL, CONSTANT, GENERIC})
 
@@ -67,11 +74,21 @@ def stored_spaces(index: Index, body: str) -> frozenset[int]:
         if held <= spaces:
             continue
         if variables is None:
-            variables = set(_POINTER_VARIABLE.findall(body))
-            variables |= {cast for cast, of in _CAST_OF_LOCAL.findall(body) if of in variables}
+            variables = _pointer_variables(body)
         if variables.isdisjoint(lexer.LOCAL.findall(destination)[-1:]):
             spaces |= held
     return spaces
+
+
+def _pointer_variables(body: str) -> set[str]:
+    """Local variables that are used only to hold a pointer, and casts of them."""
+    roots = {name: name for name in _POINTER_VARIABLE.findall(body)}
+    for cast, of in _CAST_OF_LOCAL.findall(body):
+        if of in roots:
+            roots[cast] = roots[of]
+    others = lexer.LOCAL.findall(_KEEPS_POINTER.sub(r"\1", body)) if roots else ()
+    leaking = {roots[name] for name in others if name in roots}
+    return {name for name, root in roots.items() if root not in leaking}
 
 
 def _without_round_trips(body: str) -> str:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from globargs.llvm.constants import Value
 from globargs.llvm.lexer import Unsupported, run, unescape
-from globargs.llvm.types import Type
+from globargs.llvm.types import LOCAL, PRIVATE, Type
 from globargs.model.facts import Image
-from globargs.model.image import ImageBuilder
+from globargs.model.image import MAX_NULLS, TOO_MANY_NULLS, ImageBuilder
 from globargs.support.nesting import Nested
 
 _ZEROS = frozenset({"null", "undef", "poison", "zeroinitializer", "false"})
@@ -35,8 +35,14 @@ class Scalar(NamedTuple):
 
 
 class Evaluator:
-    def __init__(self, pointer_size: int, resolve: Callable[[str], Scalar | Value]) -> None:
+    def __init__(
+        self,
+        pointer_size: int,
+        resolve: Callable[[str], Scalar | Value],
+        is_hip: Callable[[], bool] = bool,
+    ) -> None:
         """`resolve` gives the meaning of an `@` or `%` name, or raises `Unsupported`."""
+        self._is_hip = is_hip
         self._pointer_size = pointer_size
         self._resolve = resolve
 
@@ -49,6 +55,8 @@ class Evaluator:
         while pending:
             offset, item = pending.pop()
             if item.head in _ZEROS:
+                if item.head in ("null", "zeroinitializer"):
+                    builder.nulls += (offset + field for field in self._nulls(item.type))
                 continue
             if item.form == "aggregate":
                 pending += [
@@ -56,6 +64,7 @@ class Evaluator:
                 ]
             elif item.form == "numbers":
                 builder.write(offset, _numbers(item))
+                builder.nulls += (offset + field for field in self._nulls(item.type))
             elif item.head.startswith('c"'):
                 builder.write(offset, unescape(item.head[2:-1]))
             elif item.head == "splat" and item.type.count <= _LARGEST_SPLAT:
@@ -65,11 +74,31 @@ class Evaluator:
                 target, number = self.scalar(item)
                 if target is None:
                     builder.write(offset, _to_bytes(number, item.type))
+                    if not number and item.head == "addrspacecast":
+                        builder.nulls += (offset + field for field in self._nulls(item.type))
                 else:
                     builder.relocate(offset, target, _signed(number, 8 * self._pointer_size))
             else:
                 raise Unsupported("an aggregate computed by a constant expression")
         return builder.finish()
+
+    def _nulls(self, whole: Type) -> list[int]:
+        """Where a type has local and private pointers. A null pointer to a function is 0."""
+        spaces = whole.spaces & {LOCAL, PRIVATE}
+        spaces = spaces - {PRIVATE} if spaces and self._is_hip() else spaces
+        found: list[int] = []
+        pending = [(0, whole)] if spaces else []
+        while pending:
+            offset, part = pending.pop()
+            count = len(part.members) if part.kind == "struct" else part.count
+            if part.kind == "pointer":
+                found.append(offset)
+            elif len(found) + len(pending) + count > MAX_NULLS:
+                raise Unsupported(TOO_MANY_NULLS)
+            else:
+                members = map(part.member, range(count))
+                pending += [(offset + at, m) for at, m in members if m.spaces & spaces]
+        return found
 
     def _scalar(self, value: Value) -> Nested[Scalar]:
         opcode = value.head

@@ -2,18 +2,13 @@
 
 import re
 
-from globargs.llvm import attributes, lexer, metadata, retag, snapshot
+from globargs.llvm import attributes, calls, lexer, metadata, retag, snapshot
 from globargs.llvm.builder import Builder, Dialect
 from globargs.llvm.expand import Expander
 from globargs.llvm.index import Function, Index, parameter_name
 from globargs.llvm.lexer import NAME, Unsupported
 from globargs.model.facts import Plan, Signature
 
-_EXPORTING = re.compile(
-    r"define (?:(?:linkonce|linkonce_odr|weak|weak_odr|available_externally|external"
-    r"|dso_local|dso_preemptable|default|hidden|protected|dllexport) )*"
-)
-_COMDAT = re.compile(rf" comdat(?:\(\${NAME}\))?(?= |$)")
 _DEBUG_STARTS = ("    #dbg_", "  call void @llvm.dbg.", "  tail call void @llvm.dbg.")
 _NUMBERED = re.compile(r'"[^"]*"|%(\d+)\b|(?<=\n)(\d+):')
 _MUST_TAIL = re.compile(rf"(\n  (?:%{NAME} = )?)musttail")
@@ -72,12 +67,10 @@ class FunctionRewriter:
         rest = self._rewrite_lines(body[len(head) :], builder, needed)
         body = "\n".join([head, *self._expander.entry_code(needed), *builder.lines]) + rest
 
-        prefix = function.prefix
         suffix = self.argument_lists.grow(self.groups.weaken(function.suffix), signature)
-        if not function.is_kernel and not function.is_private:
-            prefix, suffix = _EXPORTING.sub("define internal ", prefix, 1), _COMDAT.sub("", suffix)
         parameters = own + self._passed[signature.added]
-        return Function(function.symbol, prefix, parameters, suffix, body, function.span)
+        function = function._replace(parameters=parameters, suffix=suffix, body=body)
+        return function if function.is_kernel or function.is_private else calls.internal(function)
 
     def _rewrite_lines(self, body: str, builder: Builder, needed: list[str]) -> str:
         """Visits the lines that name a symbol or a twin, and notes the constants they need."""

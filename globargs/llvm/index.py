@@ -10,6 +10,7 @@ from globargs.llvm.constants import Value
 from globargs.llvm.evaluate import Evaluator, Scalar
 from globargs.llvm.lexer import NAME, SYMBOL, Cursor, Unsupported
 from globargs.llvm.types import Types
+from globargs.model import tables
 from globargs.support import names
 from globargs.support.errors import Error
 from globargs.support.nesting import Nested
@@ -22,6 +23,7 @@ _FUNCTION = re.compile(r"\n(?:define|declare) ")
 _SPACE = re.compile(r"addrspace\((\d{1,9})\)")
 _LOCAL_AT_END = re.compile(rf"%{NAME}$")
 _OPAQUE_POINTER = re.compile(r'"[^"]*"|[ (\[<]ptr(?=[ ,)\]>\n])|(\*)')
+_HIP_MARKS = ("@__hip_cuid_", " externally_initialized ", "@__chip_", tables.DISPATCH_PREFIX)
 _PRIVATE_LINKAGES = ("internal", "private")
 
 
@@ -101,7 +103,12 @@ class Index:
         self.pointer_size = _pointer_size(head)
         self.type_definitions = dict(_TYPE.findall(head))
         self.types = Types(self.type_definitions, self.pointer_size)
-        self.evaluator = Evaluator(self.pointer_size, self.resolve)
+        self.evaluator = Evaluator(self.pointer_size, self.resolve, lambda: self.is_hip)
+
+    @cached_property
+    def is_hip(self) -> bool:
+        """In HIP, the only private pointers that memory holds are pointers to functions."""
+        return any(mark in self.text for mark in _HIP_MARKS)
 
     def definitions(self) -> Iterator[tuple[Function, str]]:
         return ((f, f.body) for f in self.functions.values() if f.body is not None)

@@ -6,6 +6,7 @@ All text has been through LLVM's printer first, so spacing is fixed, an instruct
 
 import codecs
 import re
+from collections.abc import Mapping
 from typing import TypeVar
 
 from globargs.model import tables
@@ -120,6 +121,11 @@ def symbol_pattern(text: str) -> re.Pattern[str]:
 def symbols(text: str) -> set[str]:
     """The global names in some text, as they are spelt there."""
     return {symbol for symbol, _ in symbol_pattern(text).findall(text) if symbol}
+
+
+def renamed(text: str, names: Mapping[str, str]) -> str:
+    """The text with other spellings for some symbols."""
+    return SYMBOL.sub(lambda m: names[m[1]] + m[2] if m[1] in names else m[0], text)
 
 
 def unescape(quoted: str) -> bytes:

@@ -10,7 +10,7 @@ from globargs.llvm.builder import Dialect
 from globargs.llvm.index import Index, has_typed_pointers
 from globargs.llvm.lexer import Unsupported
 from globargs.llvm.toolchain import Toolchain
-from globargs.model import reasons, synthetic
+from globargs.model import managed, reasons, synthetic
 from globargs.model.facts import Facts, Plan
 from globargs.model.module import Format, Module
 from globargs.support import tools
@@ -18,6 +18,7 @@ from globargs.support.errors import Bug, Error
 
 _DEBUG_VERSION = re.compile(r'(!"Debug Info Version", i32 )\d+')
 _CONSTRUCTORS = re.compile(r"\n@llvm\.global_[cd]tors = [^[]*\[[1-9]")
+_BITS_IN_AGGREGATES = (" x i1]", "{ i1,", ", i1, ", " i1 }")
 _REPORT = "check the input with `opt -passes=verify`; if it is sound, report this with the module"
 
 
@@ -73,9 +74,15 @@ class LlvmModule:
     def is_opencl_c(self) -> bool:
         return "!opencl.spir.version" in self.text or "!kernel_arg_" in self.text
 
+    @property
+    def may_have_odd_layouts(self) -> bool:
+        """A cheap test for the types that the `layout` pass deals with."""
+        return "[0 x " in self.text or any(map(self.text.__contains__, _BITS_IN_AGGREGATES))
+
     def scan(self, *, trace_addresses: bool) -> Facts:
         with refusing():
-            return scan.scan(self.index, self._variables, self._printf_calls, trace_addresses)
+            facts = scan.scan(self.index, self._variables, self._printf_calls, trace_addresses)
+        return managed.pointed(facts)
 
     def tables(self) -> list[str]:
         return list(self._variables.tables)
@@ -96,6 +103,15 @@ class LlvmModule:
         with refusing():
             stripped = self.toolchain.text_of(self.toolchain.assemble(text))
         return self.edited(stripped, is_printed=True)
+
+    def with_opaque_pointers(self) -> "LlvmModule":
+        """For the passes, which know no other kind. A newer LLVM converts as it reads."""
+        if not self.dialect.typed_pointers:
+            return self
+        newer = next(toolchain.at_least(reading.FIRST_OPAQUE_ONLY, ""), None)
+        if newer is None:
+            raise toolchain.missing(reading.FIRST_OPAQUE_ONLY)
+        return LlvmModule(newer.text_of(self.to_bytes()), newer, None)
 
     def to_bytes(self) -> bytes:
         with refusing():

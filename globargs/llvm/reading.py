@@ -10,7 +10,7 @@ from globargs.support import names, tools
 from globargs.support.errors import Error
 
 _UNNAMED = re.compile(r'"[^"]*"|@(\d+)\b')
-_FIRST_OPAQUE_ONLY = 17
+FIRST_OPAQUE_ONLY = 17
 
 
 def from_bitcode(data: bytes, wanted: int | None) -> tuple[str, Toolchain, int | None]:
@@ -61,7 +61,7 @@ def _requested(version: int, triple: str) -> Toolchain:
 def _candidates(text: bytes, version: int | None, triple: str) -> Iterator[Toolchain]:
     """Text does not say who printed it, so the oldest LLVM that is likely to read it goes first."""
     code = re.sub(rb'"[^"\n]*"|;.*', b"", text)
-    oldest = version or (toolchain.OLDEST if b"*" in code else _FIRST_OPAQUE_ONLY)
+    oldest = version or (toolchain.OLDEST if b"*" in code else FIRST_OPAQUE_ONLY)
     yield from toolchain.at_least(oldest, triple)
     older = (other for other in toolchain.at_least(0, triple) if other.version < oldest)
     yield from sorted(older, reverse=True)

@@ -21,7 +21,18 @@ _INTEGER = re.compile(r"i\d{1,7}")
 
 
 class Type:
-    __slots__ = ("align", "count", "has_word", "kind", "members", "offsets", "size", "spaces")
+    __slots__ = (
+        "align",
+        "count",
+        "has_bits",
+        "has_empty_array",
+        "has_word",
+        "kind",
+        "members",
+        "offsets",
+        "size",
+        "spaces",
+    )
 
     def __init__(
         self,
@@ -44,6 +55,10 @@ class Type:
         self.spaces = self.spaces.union(*(member.spaces for member in members))
         self.has_word: bool = (kind, size) == ("integer", 8) or any(m.has_word for m in members)
         """Whether it is or holds a 64-bit integer."""
+        self.has_bits: bool = (kind, count) == ("integer", 1) or any(m.has_bits for m in members)
+        self.has_empty_array: bool = (kind, count) == ("array", 0) or any(
+            member.has_empty_array for member in members
+        )
 
     def member(self, index: int) -> tuple[int, "Type"]:
         """The offset and type of a field or element."""

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from globargs.llvm import constants, lexer
-from globargs.llvm.index import Index, Variable
+from globargs.llvm.index import Index, Variable, has_typed_pointers
 from globargs.llvm.lexer import Cursor, Unsupported
 from globargs.llvm.types import CONSTANT, GLOBAL
 from globargs.model import image, reasons, tables
@@ -15,7 +15,7 @@ from globargs.support.errors import Error
 _ALIGN = re.compile(r'"[^"]*"|, align (\d{1,12})')
 _LARGEST_TABLE = 1 << 24
 _MERGEABLE = (("linkonce",), ("linkonce_odr",), ("weak",), ("weak_odr",))
-_LISTS = ("@llvm.used", "@llvm.compiler.used", "@llvm.global.annotations")
+LISTS = ("@llvm.used", "@llvm.compiler.used", "@llvm.global.annotations")
 
 
 class Variables(NamedTuple):
@@ -31,7 +31,7 @@ def scan(index: Index) -> Variables:
     pinned = set()
     for symbol, variable in index.variables.items():
         mentioned = index.targets(lexer.symbols(variable.rest))
-        if symbol not in _LISTS:
+        if symbol not in LISTS:
             found.function_pointers.update(mentioned & index.functions.keys())
         if symbol not in counted:
             pinned |= mentioned if variable.keyword != "alias" else set()
@@ -85,6 +85,8 @@ def _describe(index: Index, variable: Variable, mentioned: set[str], counted: se
         if functions := mentioned & index.functions.keys():
             obstacle = reasons.holds_function(lexer.name_of(min(functions)))
             return described._replace(obstacle=obstacle, holds_function=True)
+        if value_type.members and value_type.has_bits and has_typed_pointers(index.text, False):
+            raise Unsupported("an aggregate of one-bit values")
         if value_type.kind == "unsized":
             raise Unsupported("a type with no layout in memory")
         if any(word.startswith("thread_local") for word in variable.qualifiers):

@@ -28,6 +28,8 @@ class Image(NamedTuple):
 
     runs: tuple[tuple[int, bytes], ...] = ()
     relocations: tuple[Relocation, ...] = ()
+    nulls: tuple[int, ...] = ()
+    """Where it holds a null local or private pointer, whose bits are the driver's to choose."""
 
 
 class Global(NamedTuple):

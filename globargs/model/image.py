@@ -1,11 +1,16 @@
 """Building and reading initial values, without ever holding a long run of zeros."""
 
+from bisect import bisect_right
+
 from globargs.model.facts import Image, Relocation
 
 # A shorter gap costs less as bytes than as a new run, in the manifest and in copy commands.
 _GAP = 64
 _ZERO_GAP = bytes(_GAP)
 _ZERO_PAGE = bytes(4096)
+
+MAX_NULLS = 1 << 20
+TOO_MANY_NULLS = "more than a million null local or private pointers"
 
 
 class ImageBuilder:
@@ -14,6 +19,7 @@ class ImageBuilder:
     def __init__(self) -> None:
         self._pieces: list[tuple[int, bytes]] = []
         self._relocations: list[Relocation] = []
+        self.nulls: list[int] = []
 
     def write(self, offset: int, data: bytes) -> None:
         self._pieces.append((offset, data))
@@ -26,6 +32,7 @@ class ImageBuilder:
             self.write(offset + start, data)
         for field, target, addend in image.relocations:
             self.relocate(offset + field, target, addend)
+        self.nulls += (offset + field for field in image.nulls)
 
     def finish(self) -> Image:
         """The image, whose runs depend only on the value and not on how it was cut up."""
@@ -39,7 +46,7 @@ class ImageBuilder:
             joined[-1][1].extend(data)
             end = offset + len(data)
         runs = [run for offset, data in joined for run in _nonzero_runs(offset, bytes(data))]
-        return Image(tuple(runs), tuple(sorted(self._relocations)))
+        return Image(tuple(runs), tuple(sorted(self._relocations)), tuple(sorted(self.nulls)))
 
 
 def _nonzero_runs(offset: int, data: bytes) -> list[tuple[int, bytes]]:
@@ -66,3 +73,18 @@ def read(image: Image, offset: int, size: int) -> bytes:
         if low < high:
             result[low - offset : high - offset] = data[low - start : high - start]
     return bytes(result)
+
+
+def with_nulls_as(image: Image, null: bytes) -> Image:
+    """The same value, for a driver whose null local and private pointers have these bytes."""
+    builder = ImageBuilder()
+    runs = [(start, bytearray(data)) for start, data in image.runs]
+    for offset in image.nulls:
+        start, data = runs[bisect_right(runs, (offset + 1,)) - 1] if runs else (0, bytearray())
+        # A run neither starts nor ends with a zero, so a null is wholly in it or outside it.
+        if start <= offset < start + len(data):
+            data[offset - start : offset - start + len(null)] = null
+        else:
+            builder.write(offset, null)
+    builder.include(0, Image(tuple((s, bytes(data)) for s, data in runs), image.relocations))
+    return builder.finish()

@@ -12,7 +12,8 @@ from globargs.model.image import ImageBuilder
 from globargs.model.tables import MANIFEST_PREFIX, MAX_ELEMENTS
 from globargs.support.errors import Error
 
-VERSION = 1
+VERSION = 2
+"""Written only for a module that a reader of version 1 would get wrong."""
 _MAGIC = b"GLOBARGS"
 _HEADER = struct.Struct("<8sIII")  # magic, version, length of the JSON, CRC-32 of what follows
 _T = TypeVar("_T")
@@ -46,6 +47,8 @@ class Manifest(NamedTuple):
     """Addresses may be held in memory: storage must not move, and all of it must be resident."""
     snapshots: Mapping[str, Snapshot]
     """By kernel."""
+    has_constructor: bool = False
+    """`tables.CONSTRUCTOR` must run once the globals have their initial bytes."""
 
     def home(self, name: str) -> tuple[str, int]:
         """The block that holds a global's bytes, and their offset in it."""
@@ -59,7 +62,7 @@ class Manifest(NamedTuple):
         builders = {name: ImageBuilder() for name in shapes}
         for name, variable in self.globals.items():
             block, start = self.home(name)
-            builders[block].include(start, Image(variable.image.runs))
+            builders[block].include(start, variable.image._replace(relocations=()))
             for offset, target, addend in variable.image.relocations:
                 target_block, target_start = self.home(target)
                 builders[block].relocate(start + offset, target_block, target_start + addend)
@@ -81,9 +84,12 @@ def encode(manifest: Manifest) -> dict[str, bytes]:
         "globals": [_describe(variable, manifest.slots[variable.name]) for variable in variables],
         "snapshots": {name: s._asdict() for name, s in sorted(manifest.snapshots.items())},
     }
+    if manifest.has_constructor:
+        document["constructor"] = True
+    is_new = manifest.has_constructor or any(variable.image.nulls for variable in variables)
     text = json.dumps(document, separators=(",", ":")).encode("ascii")
     body = b"".join([text, *(data for variable in variables for _, data in variable.image.runs)])
-    whole = _HEADER.pack(_MAGIC, VERSION, len(text), zlib.crc32(body)) + body
+    whole = _HEADER.pack(_MAGIC, 2 if is_new else 1, len(text), zlib.crc32(body)) + body
     return {
         f"{MANIFEST_PREFIX}{index}": whole[start : start + MAX_ELEMENTS]
         for index, start in enumerate(range(0, len(whole), MAX_ELEMENTS))
@@ -97,6 +103,8 @@ def _describe(variable: Global, slot: Slot) -> dict[str, object]:
         entry["runs"] = [(offset, len(data)) for offset, data in variable.image.runs]
     if variable.image.relocations:
         entry["relocations"] = variable.image.relocations
+    if variable.image.nulls:
+        entry["nulls"] = variable.image.nulls
     if slot.argument != variable.name:
         entry["address_offset" if slot.indirect else "offset"] = slot.offset
     if not variable.movable:
@@ -123,7 +131,7 @@ def _decode(whole: bytes) -> Manifest:
                 "upgrade globargs",
             )
         body = whole[_HEADER.size :]
-        _require(version == VERSION and zlib.crc32(body) == checksum)
+        _require(version > 0 and zlib.crc32(body) == checksum)
         manifest = _from_document(json.loads(body[:text_size]), body[text_size:])
         _check_ranges(manifest)
     except (AttributeError, LookupError, RecursionError, TypeError, ValueError, struct.error):
@@ -164,7 +172,7 @@ def _from_document(document: Any, data: bytes) -> Manifest:
             name,
             _count(entry["size"]),
             _count(entry["align"]),
-            Image(tuple(runs), relocations),
+            Image(tuple(runs), relocations, tuple(map(_count, entry.get("nulls", ())))),
             frozenset(relocation.target for relocation in relocations),
             movable=_typed(entry.get("movable", True), bool),
         )
@@ -178,7 +186,9 @@ def _from_document(document: Any, data: bytes) -> Manifest:
         for kernel, entry in document["snapshots"].items()
     }
     stable = _typed(document["stable_addresses"], bool)
-    return Manifest(_count(document["pointer_size"]), variables, slots, pack, stable, snapshots)
+    constructs = _typed(document.get("constructor", False), bool)
+    size = _count(document["pointer_size"])
+    return Manifest(size, variables, slots, pack, stable, snapshots, constructs)
 
 
 def _check_ranges(manifest: Manifest) -> None:
@@ -191,6 +201,7 @@ def _check_ranges(manifest: Manifest) -> None:
         for offset, data in variable.image.runs:
             _require(end <= offset <= variable.size - len(data))
             end = offset + len(data)
+        _require(all(offset + pointer_size <= variable.size for offset in variable.image.nulls))
         for offset, target, _ in variable.image.relocations:
             _require(offset + pointer_size <= variable.size and target in manifest.globals)
     end = 0

@@ -5,6 +5,7 @@ from globargs.support.names import show
 
 CALL_DIRECTLY = "replace function pointers and virtual calls with direct calls"
 ALLOCATE_ON_HOST = "allocate that memory on the host"
+NO_DESTRUCTORS = "the destructors of its globals will not run, as OpenCL has no moment for that"
 _USE_ALL = "pass --all to convert it"
 _LINK_FIRST = "link the device code first (llvm-link or spirv-link), then lower the result"
 
@@ -12,7 +13,7 @@ REQUESTED = Reason("--keep names it", "drop that option to convert it")
 IMPORTED = Reason("it is declared extern and not defined in this module", _LINK_FIRST)
 CONSTRUCTORS = Reason(
     "it lists constructors or destructors, which no OpenCL driver runs",
-    "give the objects constant initialisers, or initialise them in a kernel",
+    "pass --target rusticl, or give the objects constant initialisers",
 )
 SPECIALISED = Reason(
     "its size or initialiser depends on a specialisation constant",
@@ -54,7 +55,7 @@ def tied_to(other: str, why: Reason) -> Reason:
 def holds_function(function: str) -> Reason:
     return Reason(
         "its initialiser holds the address of the function {}",
-        CALL_DIRECTLY,
+        f"pass --target rusticl, or {CALL_DIRECTLY}",
         (function,),
     )
 
@@ -69,7 +70,7 @@ def not_understood(what: str, function: str | None = None) -> Reason:
 def function_pointer(function: str) -> Reason:
     return Reason(
         "it is used through {}, whose address is taken (a function pointer or a constructor list)",
-        "call that function directly, or pass it the global's address",
+        "pass --target rusticl, or call that function directly",
         (function,),
     )
 
@@ -77,7 +78,7 @@ def function_pointer(function: str) -> Reason:
 def variadic(function: str) -> Reason:
     return Reason(
         "it is used through {}, which is variadic",
-        "give that function fixed parameters, or pass it the global's address",
+        "pass --target rusticl, or give that function fixed parameters",
         (function,),
     )
 

@@ -58,11 +58,20 @@ class Loop(NamedTuple):
     body: tuple[Store, ...]
 
 
+class Call(NamedTuple):
+    """Calls a kernel that has no parameters yet. Only in LLVM, before globals are converted."""
+
+    name: str
+
+
+Statement = Store | Loop | Call
+
+
 class Kernel(NamedTuple):
     name: str
     parameters: tuple[Literal["pointer", "integer"], ...]
     """Global-space pointers and 64-bit integers."""
-    body: tuple[Store | Loop, ...]
+    body: tuple[Statement, ...]
 
 
 def add(left: Value, right: Value) -> Value:

@@ -11,6 +11,8 @@ NO_INDIRECT_ACCESS = "__chip_module_has_no_IGBAs"
 
 CONSTRUCTOR = "__globargs_construct"
 """The kernel that runs a module's constructors."""
+DISPATCH_PREFIX = "__globargs_call_"
+"""With a number: a function that stands for a call through a pointer."""
 ALIAS_PREFIX = "__globargs_same_"
 """With a number, a dot and a name after it: a variable that stands for the one of that name."""
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from globargs.model.module import Format
 from globargs.pipeline import flow, formats, report
 from globargs.pipeline.request import Abi, Product, Request
-from globargs.plan.planner import Options, Outcome
+from globargs.plan.planner import Options
 from globargs.support import names
 from globargs.support.errors import Error
 
@@ -57,7 +57,8 @@ def lower(
         raise ValueError(f"target must be 'rusticl' or None, not {target!r}")
     wanted = frozenset([keep] if isinstance(keep, str) else keep)
     options = Options(convert_all, wanted, pack, max_arg_bytes, snap)
-    request = make_request(options, target, abi, llvm_version)._replace(strip_debug=strip_debug)
+    request = make_request(options, target, abi, llvm_version)
+    request = request._replace(strip_debug=strip_debug, strict=strict)
     data = data.encode() if isinstance(data, str) else bytes(data)
     result = run(data, request, output_format)
     for product in result._products:
@@ -65,8 +66,6 @@ def lower(
             from globargs.pipeline import check
 
             check.refuse(product.obstacles)
-        if strict and product.outcome and product.outcome.kept:
-            _refuse_kept(product.outcome)
         if validate:
             _validate(product)
     return result
@@ -126,11 +125,6 @@ def _output_for(source: Format, asked: Format | None, request: Request) -> Forma
     if asked in formats.LLVM and request.target:
         raise Error("--target repairs SPIR-V, and the output is LLVM IR", "name the output .spv")
     return asked or ("spv" if request.target and source in formats.LLVM else source)
-
-
-def _refuse_kept(outcome: Outcome) -> None:
-    (name, reason), *others = outcome.kept.items()
-    raise Error(f"--strict: {report.stays(name, reason, [n for n, _ in others])}", reason.remedy)
 
 
 def _validate(product: Product) -> None:

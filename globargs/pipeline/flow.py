@@ -11,6 +11,7 @@ from globargs.pipeline.blame import blaming
 from globargs.pipeline.request import Product, Repair, Request
 
 if TYPE_CHECKING:
+    from globargs.llvm.module import LlvmModule
     from globargs.spirv.module import SpirvModule
 
 
@@ -26,6 +27,8 @@ def run(data: bytes, source: Format, output: Format, request: Request) -> tuple[
             repair_llvm(product)
             # Translation loses some of what the globals need, so they go first whatever the target.
             lowering.convert(product, request._replace(is_loading=False, converts=True))
+            if target or product.repairs or output not in formats.LLVM:
+                keep_layout(product)
             if output not in formats.LLVM:
                 _translate(product)
         if target and output not in formats.LLVM:
@@ -38,18 +41,34 @@ def run(data: bytes, source: Format, output: Format, request: Request) -> tuple[
 
 
 def repair_llvm(product: Product) -> None:
-    from globargs.llvm.module import LlvmModule, refusing
-    from globargs.pipeline import order
+    module = _llvm(product)
+    if product.target:
+        from globargs.pipeline import order
 
-    for name, applies in order.LLVM if product.target else ():
-        assert isinstance(product.module, LlvmModule)
-        if applies(product.module.text):
-            repair: Any = import_module(f"globargs.llvm.passes.{name}")
-            with refusing():
-                module = repair.run(product.module, product.warnings)
-            if module is not product.module:
-                product.module = module
-                product.repairs.append(Repair(name, repair.SUMMARY))
+        for name, applies in order.LLVM:
+            if applies(_llvm(product).text):
+                apply_to_llvm(name, product)
+    elif " alias " in module.text:
+        from globargs.llvm.passes import aliases
+
+        product.module = aliases.run_where_globals_need_it(module)
+
+
+def keep_layout(product: Product) -> None:
+    """Storage is laid out by LLVM's rules, and the code that uses it has to follow them."""
+    if _llvm(product).may_have_odd_layouts:
+        apply_to_llvm("layout", product)
+
+
+def apply_to_llvm(name: str, product: Product) -> None:
+    from globargs.llvm.module import refusing
+
+    repair: Any = import_module(f"globargs.llvm.passes.{name}")
+    with refusing():
+        module = repair.run(_llvm(product), product.warnings)
+    if module is not product.module:
+        product.module = module
+        product.repairs.append(Repair(name, repair.SUMMARY))
 
 
 def before_linking(unit: bytes, target: Target) -> bytes:
@@ -101,4 +120,11 @@ def _spirv(product: Product) -> "SpirvModule":
     from globargs.spirv.module import SpirvModule
 
     assert isinstance(product.module, SpirvModule)
+    return product.module
+
+
+def _llvm(product: Product) -> "LlvmModule":
+    from globargs.llvm.module import LlvmModule
+
+    assert isinstance(product.module, LlvmModule)
     return product.module

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from globargs.model import tables
+from globargs.chipstar import protocol
+from globargs.model import image, tables
 from globargs.model.facts import Global, Parameter, Plan
 from globargs.model.manifest import Manifest
 from globargs.model.module import Format, Module
@@ -29,6 +30,11 @@ class Loadable(NamedTuple):
     """The repairs that were made, and `tables` if any were taken out."""
     warnings: list[str]
 
+    @property
+    def has_constructor(self) -> bool:
+        """One for us to launch. In a module for chipStar's runtime, a helper kernel calls it."""
+        return tables.CONSTRUCTOR in self.arguments and protocol.RESET not in self.arguments
+
 
 def prepare(
     data: bytes, target: Target, *, lower: bool = True, snap: bool = False, abi: Abi | None = None
@@ -52,9 +58,20 @@ def prepare(
     }
     kept = {name: g for name, g in product.staying.items() if name not in outcome.removed}
     changes = frozenset([repair.name for repair in product.repairs] + ["tables"] * bool(present))
+    manifest = _with_mesas_nulls(outcome.manifest) if target.is_mesa else outcome.manifest
     return Loadable(
-        module, outcome.manifest, outcome.arguments, parameters, kept, changes, product.warnings
+        module, manifest, outcome.arguments, parameters, kept, changes, product.warnings
     )
+
+
+def _with_mesas_nulls(manifest: Manifest) -> Manifest:
+    null = b"\xff" * manifest.pointer_size
+    changed = {
+        name: variable._replace(image=image.with_nulls_as(variable.image, null))
+        for name, variable in manifest.globals.items()
+        if variable.image.nulls
+    }
+    return manifest._replace(globals={**manifest.globals, **changed})
 
 
 def _single_module(data: bytes) -> tuple[bytes, Format]:

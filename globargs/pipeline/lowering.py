@@ -4,10 +4,12 @@ from globargs.chipstar import protocol
 from globargs.model.facts import Facts, Global
 from globargs.model.module import Module
 from globargs.model.target import Target
+from globargs.pipeline import report
 from globargs.pipeline.request import Product, Repair, Request
 from globargs.plan import planner, policy
 from globargs.plan.planner import Outcome
 from globargs.support import names
+from globargs.support.errors import Error
 
 # PoCL places program-scope globals no more strictly than this.
 _LARGEST_DRIVER_ALIGNMENT = 128
@@ -26,6 +28,10 @@ def convert(product: Product, request: Request) -> None:
     else:
         product.staying = program_scope(facts)
     product.module, product.outcome = module, _joined(product.outcome, outcome)
+    if request.strict and outcome.kept:
+        (name, reason), *others = outcome.kept.items()
+        cause = report.stays(name, reason, [other for other, _ in others])
+        raise Error(f"--strict: {cause}", reason.remedy)
 
 
 def _lower(module: Module, facts: Facts, request: Request) -> tuple[Module, Outcome]:
@@ -38,7 +44,12 @@ def _lower(module: Module, facts: Facts, request: Request) -> tuple[Module, Outc
 
         # Its helper kernels give way to a manifest even when it is otherwise taken as it is.
         return lowering.lower(
-            module, facts, options, with_helpers=not request.is_loading, source=request.source
+            module,
+            facts,
+            options,
+            with_helpers=not request.is_loading,
+            is_combined=request.target is not None,
+            source=request.source,
         )
     is_optional = request.is_loading and not options.snap
     if is_optional and not (request.converts and _must_convert(facts, request.target)):

@@ -4,12 +4,13 @@ A pass is the file of that name in llvm/passes or spirv/passes. It is imported o
 holds, and the test looks at nothing but the text or the index.
 """
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from globargs.model.target import Target
 from globargs.spirv.binary import groups, op
-from globargs.spirv.binary.enums import Capability, Space
+from globargs.spirv.binary.enums import Capability, Mode, Space
 
 if TYPE_CHECKING:
     from globargs.spirv.binary.index import Index
@@ -47,6 +48,11 @@ def _mixes_spaces(index: "Index", target: Target) -> bool:
     )
 
 
+def _has_initializers(index: "Index") -> bool:
+    modes = {index.words[at + 2] for at in index.find(op.ExecutionMode)}
+    return not modes.isdisjoint((Mode.INITIALIZER, Mode.FINALIZER))
+
+
 def _has_local(index: "Index") -> bool:
     return any(index.words[at + 2] == Space.LOCAL for at in index.find(op.TypePointer))
 
@@ -67,6 +73,9 @@ SPIRV = (
     Pass("phi_edges", _on_mesa(op.Phi)),
     Pass("repeated_decorations", _on_mesa(op.Decorate)),
     Pass("hints", _on_mesa(op.Extension)),
+    # Both leave only direct calls, which every later pass counts on.
+    Pass("constructors", lambda index, _: _has_initializers(index)),
+    Pass("function_pointers", lambda index, _: Capability.FUNCTION_POINTERS in index.capabilities),
     Pass("called_kernels", lambda index, target: target.is_mesa and index.calls_entry_point),
     # The library's atomics are loops on generic pointers, and its ballot needs a newer version.
     Pass("chipstar_library", lambda index, _: any("__chip_" in n for n in index.imports.values())),
@@ -102,4 +111,12 @@ WHOLE_PROGRAM = frozenset({"dead_code"})
 BEFORE_LINKING = ("debug", "hints", "chipstar_library")
 """The linker would choke on what these remove, or would bring in chipStar's own library."""
 
-LLVM: tuple[tuple[str, Callable[[str], object]], ...] = ()
+LLVM: tuple[tuple[str, Callable[[str], object]], ...] = (
+    # These come before the globals, and under `wrap` before chipStar's passes.
+    ("aliases", lambda text: " alias " in text),
+    ("constructors", lambda text: "@llvm.global_ctors" in text or "@llvm.global_dtors" in text),
+    ("variadics", re.compile(r"\ndefine .*\.\.\.\)").search),
+    # After all three, which hide calls or take addresses that are none.
+    ("function_pointers", lambda text: True),
+    ("private_tables", re.compile(r"\n@(?!llvm\.)[^\n(]*(?:\(4\))? (?:global|constant) ").search),
+)

@@ -22,6 +22,8 @@ class Request(NamedTuple):
     """Without one, globals are converted and nothing else is repaired or checked."""
     abi: Abi | None = None
     strip_debug: bool = False
+    strict: bool = False
+    """A global that stays is an error."""
     llvm_version: int | None = None
     is_loading: bool = False
     """Our own runtime is about to load it, and needs only what the target cannot do without."""

@@ -94,6 +94,7 @@ def make(facts: Facts, options: Options) -> Outcome:
             **before.snapshots,
             **{facts.functions[k].entry_names[0]: s for k, s in snapshots.items()},
         },
+        any(tables.CONSTRUCTOR in function.entry_names for function in facts.functions.values()),
     )
     arguments = _by_entry(facts, added)
     plan = Plan(
@@ -154,6 +155,7 @@ def _name_records(
         name: names.unused(SNAPSHOT_PREFIX + function.entry_names[0], variables.__contains__)
         for name, function in facts.functions.items()
         if function.entry_names
+        and function.entry_names[0] != tables.CONSTRUCTOR
         and function.entry_names[0] not in before.snapshots
         and not function.fixed_signature
         and function.parameter_count < policy.MAX_PARAMETERS - 1

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Set
 from typing import NamedTuple
 
-from globargs.model import reasons
+from globargs.model import managed, reasons
 from globargs.model.facts import Facts, Function, Global, Reason
 from globargs.model.tables import ARGUMENTS_PREFIX
 from globargs.plan import callgraph
@@ -54,7 +54,11 @@ def choose(
     kept = _blocked(facts, variables, keep)
     _spread(kept, variables, holders)
     if not convert_all:
-        for name in counted - kept.keys() - convert:
+        # No driver would fill in the pointer of a managed variable that stayed.
+        pairs = {name + end for name in managed.pointers(variables) for end in ("", managed.SUFFIX)}
+        for name in (
+            counted - kept.keys() - convert - (linked(variables, pairs) if pairs else pairs)
+        ):
             if reason := _default_reason(variables[name], holders[name]):
                 kept[name] = reason
 

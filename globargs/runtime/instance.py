@@ -8,6 +8,7 @@ from typing import Any
 
 import pyopencl as cl
 
+from globargs.model import tables
 from globargs.pipeline.loading import Loadable
 from globargs.runtime import ordering, scoped
 from globargs.runtime.device import MemoryKind
@@ -81,7 +82,14 @@ class Instance:
         initialised = self.order.access(queue, None, self.storage.initialisation())
         self.program = build.program
         self._scoped = scoped.Scoped(self.program, queue, loadable)
+        self._has_constructor = loadable.has_constructor
+        if self._has_constructor:
+            initialised = self.order.access(queue, None, [self._construct])
         wait(initialised, "initialise the globals")
+
+    def _construct(self, queue: cl.CommandQueue, after: Sequence[cl.Event]) -> cl.Event:
+        kernel = self.kernel(tables.CONSTRUCTOR)
+        return cl.enqueue_nd_range_kernel(queue, kernel, (1,), (1,), wait_for=after)
 
     def kernel(self, name: str) -> cl.Kernel:
         """The driver's kernel, with its implicit arguments bound once and for all."""
@@ -100,6 +108,7 @@ class Instance:
 
     def reset(self, queue: cl.CommandQueue, wait_for: Iterable[cl.Event] | None) -> cl.Event:
         commands = [*self.storage.initialisation(), *self._scoped.initialisation()]
+        commands += [self._construct] * self._has_constructor
         return self.order.access(queue, wait_for, commands)
 
 

@@ -9,6 +9,7 @@ import numpy
 import pyopencl as cl
 from numpy.typing import DTypeLike, NDArray
 
+from globargs.model import managed
 from globargs.model.facts import Global
 from globargs.runtime.errors import BadType, BadValue
 from globargs.runtime.instance import Instances, wait
@@ -142,7 +143,9 @@ class Globals(Mapping[str, Variable]):
         self._variables = everywhere[0]
         records = {snapshot.record for snapshot in instances.all[0].manifest.snapshots.values()}
         shared = set(self._variables).intersection(*everywhere[1:])
-        self._symbols = Symbols("global", shared - records)
+        pointers = managed.pointers(self._variables)
+        self._variables |= {name: self._variables[name + managed.SUFFIX] for name in pointers}
+        self._symbols = Symbols("global", shared - records - {n + managed.SUFFIX for n in pointers})
 
     def __getitem__(self, name: str) -> Variable:
         return Variable(self._instances, self._variables[self._symbols.find(name)])

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from globargs.model import managed
 from globargs.model.facts import Facts, Plan
 from globargs.model.reasons import explain
 from globargs.model.target import Target
@@ -48,7 +49,7 @@ class SpirvModule:
 
     def scan(self, *, trace_addresses: bool) -> Facts:
         with refusing_bad_input():
-            return self._scanner.facts(trace_addresses)
+            return managed.pointed(self._scanner.facts(trace_addresses))
 
     def tables(self) -> list[str]:
         return list(map(self.index.symbol, self.symbols.tables))

@@ -7,6 +7,7 @@ translation if there are none. The SPIR-V is repaired and checked once it is wri
 
 from typing import TYPE_CHECKING
 
+from globargs.model import managed
 from globargs.model.module import Format
 from globargs.pipeline import flow, formats, report
 from globargs.pipeline.blame import blaming
@@ -14,6 +15,7 @@ from globargs.pipeline.request import Product, Request
 from globargs.pipeline.targets import RUSTICL
 from globargs.plan import policy
 from globargs.plan.planner import Options
+from globargs.support import names
 from globargs.wrap import workspace
 
 if TYPE_CHECKING:
@@ -60,9 +62,19 @@ def finish(module: bytes) -> bytes:
     return module if workspace.is_done(module) else _run(module, "spv", REQUEST)
 
 
+def _warn_of_managed(product: Product) -> None:
+    for name in managed.pointers(product.outcome.facts.globals) if product.outcome else ():
+        workspace.say(
+            "warning",
+            f"{names.show(name)} is __managed__, which chipStar's runtime does not implement: "
+            "kernels share it, but host access will not work; use __device__ and hipMemcpyToSymbol",
+        )
+
+
 def _run(data: bytes, kind: Format, request: Request) -> bytes:
     data, product = flow.run(data, kind, kind, request)
     _warn(product)
+    _warn_of_managed(product)
     for obstacle in product.obstacles:
         if obstacle.needs_link:
             # A runtime may link it with more, as chipStar's does. Otherwise the driver says so.

@@ -129,7 +129,8 @@ def test_a_global_that_stays_is_reported_against_its_source(folder):
     (folder / "user.hip").write_text("extern __device__ int far; KERNEL k() { far++; }")
     done = tools.cli("wrap", *CLANG, "-c", "user.hip")
     assert done.returncode == 0
-    assert done.stderr.startswith("user.hip: warning: 'far' stays program-scope")
+    assert done.stderr.startswith("user.hip: warning: ")
+    assert "'far' stays program-scope" in done.stderr
 
 
 if HIPCC := os.environ.get("HIPCC"):

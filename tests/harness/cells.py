@@ -52,6 +52,7 @@ LAYER_HOSTS = {"layer-py": "python", "layer-c": "c"}
 
 COLUMNS = (
     *(Column("llvm", mode) for mode in ("default", "all", "pack", "target", "opt", "further")),
+    Column("llvm", "runtime"),
     *(Column("spirv", mode) for mode in ("as-is", "default", "all", "pack", "target", "runtime")),
     *(Column("spirv", mode) for mode in LAYER_HOSTS),
 )

@@ -245,10 +245,9 @@ def test_linking(layer):
     assert "LINK_PROGRAM_FAILURE" in report.values[2]
 
 
-def test_without_clang_only_source_with_globals_fails(layer):
-    layer.hide_tools("clang")
+def test_source_needs_no_clang(layer):
+    layer.hide_tools("clang", "llvm-")
     version_2 = {"code": "global long n;" + PLAIN, "options": "-cl-std=CL2.0"}
     report = layer.python(PLAIN, spirv(counter(1)), counter(1), version_2)
-    assert report.values[:2] == [[5, 5], [2, 3]]
-    assert all("install clang and llvm-spirv" in log for log in report.values[2:])
-    assert FEATURE not in report.features
+    assert report.values == [[5, 5], [2, 3], [2, 3], [5, 5]]
+    assert FEATURE in report.features

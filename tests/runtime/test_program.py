@@ -37,13 +37,14 @@ def test_a_module_without_globals_loads(context, queue):
 
 @pytest.mark.drivers("llvmpipe", "radeonsi")
 def test_a_module_that_would_crash_the_driver_is_refused(context):
-    with pytest.raises(globargs.Error, match=r"'counter'.*globargs lower --all"):
+    with pytest.raises(globargs.Error, match=r"'ns::total'.*globargs lower --all"):
         Program(context, spirv(BASIC), lower=False).build()
 
 
 @pytest.mark.drivers("llvmpipe")
 def test_a_failed_build_is_an_error(context):
-    module = spirv("__device__ int elsewhere(); KERNEL k(int *o) { *o = elsewhere(); }")
+    text = tools.spirv_dis(spirv("KERNEL k(int *o) { *o = 1; }"))
+    module = tools.spirv_as(text.replace("OpCapability Kernel", ""))
     with pytest.raises(globargs.Error, match="could not build"):
         Program(context, module).build()
 

@@ -1,24 +1,27 @@
 """Evaluating constants, and side-effect-free instructions, to numbers, addresses and bytes."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from globargs.model import reasons
+from globargs.model import reasons, tables
 from globargs.model.facts import Image, Reason
-from globargs.model.image import ImageBuilder
+from globargs.model.image import MAX_NULLS, TOO_MANY_NULLS, ImageBuilder
 from globargs.spirv.analysis.arithmetic import Address, Scalar, compute, signed
 from globargs.spirv.analysis.types import Types, Unsupported
 from globargs.spirv.binary import groups, op, operands
-from globargs.spirv.binary.enums import Decoration
+from globargs.spirv.binary.enums import Decoration, Space
 from globargs.spirv.binary.index import Index
 
 MAX_DATA_BYTES = 1 << 28
 """For all of a module's initial values, zeros aside. Constants can share parts, so a small module
 can describe any amount."""
 
-_LLVM_BACK_END = 43
+_NULL = Address(0, 0)
+"""A null local or private pointer in memory."""
+_AMBIGUOUS = "an offset that may count either bytes or elements"
+_DISPATCH = tables.DISPATCH_PREFIX.encode()
 _LARGEST_DENSE_ZEROS = 256
 # Roughly what Python needs to hold one.
 _BYTES_PER_PART = 48
@@ -131,6 +134,8 @@ class Evaluator:
             if isinstance(piece, bytes):
                 self._spend(len(piece))
                 builder.write(offset, piece)
+            elif piece == _NULL:
+                builder.nulls.append(offset)
             elif piece.target in names:
                 builder.relocate(offset, names[piece.target], piece.addend)
             else:
@@ -190,7 +195,11 @@ class Evaluator:
         if opcode in groups.TYPED_CHAINS or opcode in groups.UNTYPED_CHAINS:
             chain = self.chain(operation)
             step = self._offset(chain, opcode in groups.ELEMENT_CHAINS)
-            return compute(op.IAdd, [self._scalar(chain.base), step], bits, bits, pointer_bits)
+            address = compute(op.IAdd, [self._scalar(chain.base), step], bits, bits, pointer_bits)
+            self._check_inside(address)
+            return address
+        if opcode == op.ConvertPtrToU:
+            self._check_unambiguous(inputs[0])
         if opcode == op.Bitcast and not (bits and self.types.bits(self.type_of(inputs[0]))):
             data = self._stored(inputs[0])
             if not isinstance(data, bytes) or len(data) != self.types.layout(type_id).size:
@@ -220,7 +229,34 @@ class Evaluator:
         if bits := self.types.bits(type_id):
             return sum(word << 32 * i for i, word in enumerate(literal[:2])) & (1 << bits) - 1
         size = self.types.layout(type_id).size
+        if opcode == op.ConstantNull and type_id in self._holding_nulls:
+            return Sparse([(offset, _NULL) for offset in self._nulls(type_id)])
         return bytes(size) if size <= _LARGEST_DENSE_ZEROS else Sparse([])
+
+    @cached_property
+    def _holding_nulls(self) -> set[int]:
+        """The types that are or hold a local or private pointer, other than to a function."""
+        index, spaces = self._index, {Space.LOCAL, Space.FUNCTION}
+        if _DISPATCH in index.data:
+            spaces.remove(Space.FUNCTION)
+        return self.types.holding(spaces)
+
+    def _nulls(self, whole: int) -> Iterator[int]:
+        pending, count = [(whole, 0)], 0
+        while pending:
+            type_id, offset = pending.pop()
+            length = self.types.layout(type_id).length
+            if (count := count + length) > MAX_NULLS:
+                raise Unsupported(TOO_MANY_NULLS)
+            if type_id in self.types.pointers:
+                yield offset
+            members = (self.types.member(type_id, position) for position in range(length))
+            pending += [(m, offset + at) for m, at in members if m in self._holding_nulls]
+
+    def _is_null(self, result: int) -> bool:
+        while (operation := self.operation(result)).opcode in groups.POINTER_CASTS:
+            result = operation.operands[0]
+        return operation.opcode == op.ConstantNull
 
     def _extract(self, composite: int, positions: Sequence[int]) -> Value:
         for position in positions:
@@ -234,6 +270,8 @@ class Evaluator:
         """A value as it is in memory."""
         size = self.types.layout(self.type_of(result)).size
         value = self.value(result)
+        if value == 0 and self.type_of(result) in self._holding_nulls and self._is_null(result):
+            return _NULL
         return value.to_bytes(size, "little") if isinstance(value, int) else value
 
     def _composite(self, operation: Operation) -> Value:
@@ -292,6 +330,11 @@ class Evaluator:
         """Reads an access chain, even one whose result type does not follow from its base."""
         if operation.opcode in groups.UNTYPED_CHAINS:
             source, base, *indices = operation.operands
+            if operation.is_constant and self._steps_over_whole(base, source, indices):
+                # llvm-spirv 22 keeps the variable's type for an offset in bytes.
+                if self.integer(indices[0]) == 1:
+                    raise Unsupported(_AMBIGUOUS)
+                return Chain(base, 0, indices)
             return Chain(base, source, indices)
         base, *indices = operation.operands
         wanted = self.types.pointee(operation.type)
@@ -303,8 +346,13 @@ class Evaluator:
         follows = reached != 0 and (
             reached == wanted or (reached in pointers and wanted in pointers)
         )
-        if stepping and operation.is_constant and self._is_byte_offset(indices, wanted, follows):
-            return Chain(base, 0, inner)
+        if stepping and operation.is_constant:
+            if self._is_byte_offset(Chain(base, declared, indices, wanted), follows):
+                return Chain(base, 0, inner)
+            # Two whole variables further on is nowhere, so the back end meant bytes.
+            is_whole = follows and self._steps_over_whole(base, declared, indices)
+            if is_whole and self.integer(indices[0]) > 1:
+                return Chain(base, 0, indices)
         if follows:
             return Chain(base, declared, indices, reached)
         # In a constant, llvm-spirv 19 leaves out the cast that the base needs, gives a cast to
@@ -320,13 +368,51 @@ class Evaluator:
             return Chain(base, declared, indices, reached)
         raise Unsupported("an access chain whose types contradict each other")
 
-    def _is_byte_offset(self, indices: Sequence[int], wanted: int, follows: bool) -> bool:
-        """LLVM's own back end writes `base + bytes` with the indices (null, bytes)."""
+    def _is_byte_offset(self, typed: Chain, follows: bool) -> bool:
+        """LLVM's own back end writes `base + bytes` with the indices (32-bit null, bytes)."""
+        indices, types = typed.indices, self.types
         if len(indices) != 2 or self.operation(indices[0]).opcode != op.ConstantNull:
             return False
-        return self._index.generator >> 16 == _LLVM_BACK_END or (
-            not follows and self.types.is_byte(wanted)
+        null_bits, bits = (types.bits(self.type_of(each)) for each in indices)
+        if not follows:
+            return null_bits < bits or types.is_byte(typed.reached)
+        could_be = null_bits < bits and types.is_byte(typed.reached)
+        if could_be and self._offset(typed, stepping=True) != self.integer(indices[1]):
+            raise Unsupported(_AMBIGUOUS)
+        return False
+
+    def _steps_over_whole(self, base: int, source: int, indices: Sequence[int]) -> bool:
+        """Whether a chain seems to count whole copies of the aggregate that it starts at."""
+        while (made := self.operation(base)).opcode in groups.POINTER_CASTS:
+            base = made.operands[0]
+        if len(indices) != 1 or made.opcode not in groups.VARIABLES:
+            return False
+        layout = self.types.layout(source)
+        is_aggregate = bool(layout.members) and layout.size > 1
+        return (
+            is_aggregate
+            and source == self._held(made)
+            and 0 < self.integer(indices[0]) <= layout.size
         )
+
+    def _held(self, variable: Operation) -> int:
+        is_untyped = variable.opcode == op.UntypedVariableKHR and len(variable.operands) > 1
+        return variable.operands[1] if is_untyped else self.types.pointee(variable.type)
+
+    def _check_inside(self, address: Scalar) -> None:
+        """A producer's chains cannot all be read by the rules, and this shows a misreading."""
+        if isinstance(address, Address) and address.target in self._index.declared:
+            variable = self.operation(address.target)
+            if not 0 <= address.addend <= self.types.layout(self._held(variable)).size:
+                raise Unsupported("an offset that falls outside its variable")
+
+    def _check_unambiguous(self, pointer: int) -> None:
+        """In an integer, the back end writes 1 byte as others write 1 whole variable."""
+        operation = self.operation(pointer)
+        if operation.opcode in groups.ELEMENT_CHAINS and operation.opcode in groups.TYPED_CHAINS:
+            base, source, indices, _ = self.chain(operation)
+            if source and self._steps_over_whole(base, source, indices):
+                raise Unsupported(_AMBIGUOUS)
 
     def _walk(self, type_id: int, indices: Sequence[int]) -> int:
         """The type that `indices` lead to, or 0 if they do not fit."""

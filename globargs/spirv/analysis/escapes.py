@@ -40,7 +40,7 @@ class Escapes:
     def any_pointer(self, *spaces: int) -> bool:
         """Whether a pointer into one of `spaces` may outlive the function that holds it."""
         index, words = self._index, self._index.words
-        if not (types := self._types_holding(spaces)):
+        if not (types := self._symbols.types.holding(spaces)):
             return False
         # clang casts a HIP kernel's pointers to generic by way of an integer. What comes back is
         # a pointer that is looked for again, unless only one space is asked about.
@@ -59,7 +59,7 @@ class Escapes:
     def _has_room_for_pointers(self) -> bool:
         """Whether the code may have a pointer to memory that holds a pointer, or has no type."""
         symbols, pointers = self._symbols, self._symbols.types.pointers
-        holding = {0, *self._types_holding({space for space, _ in pointers.values()})}
+        holding = {0, *self._symbols.types.holding({space for space, _ in pointers.values()})}
         roomy = {type_id for type_id, (_, pointee) in pointers.items() if pointee in holding}
         direct = roomy.intersection(map(symbols.evaluator.type_of, symbols.used))
         return bool(direct) or self._index.occurs_in_code(roomy)
@@ -90,14 +90,6 @@ class Escapes:
                     pending += symbols.inputs(carriers[value])
         return takers
 
-    def _types_holding(self, spaces: Container[int]) -> set[int]:
-        types = self._symbols.types
-        found = {type_id for type_id, (space, _) in types.pointers.items() if space in spaces}
-        for at in self._index.find(op.TypeStruct, op.TypeArray, op.TypeVector):
-            if not found.isdisjoint(types.members(at)):
-                found.add(self._index.words[at + 1])
-        return found
-
     def _stores(self) -> Iterator[tuple[int, int, int]]:
         """(instruction, where it stores, what it stores)."""
         index, words = self._index, self._index.words
@@ -111,18 +103,33 @@ class Escapes:
 
     @cached_property
     def _pointer_variables(self) -> set[int]:
-        """Local variables of pointer type, and casts of them to other pointer types."""
+        """Local variables that are used only to hold a pointer, and casts of them."""
         index, words, types = self._index, self._index.words, self._symbols.types
-        found = set()
+        roots = {}
         for at in index.code(*groups.VARIABLES):
             untyped = index.opcode(at) == op.UntypedVariableKHR and words[at] >> 16 > 4
             held = words[at + 4] if untyped else types.pointee(words[at + 1])
             if words[at + 3] == Space.FUNCTION and held in types.pointers:
-                found.add(words[at + 2])
-        for at in index.code(op.Bitcast, op.PtrCastToGeneric) if found else ():
-            if words[at + 3] in found:
-                found.add(words[at + 2])
-        return found
+                roots[words[at + 2]] = words[at + 2]
+        if not roots:
+            return set()
+        for at in index.code(op.Bitcast, op.PtrCastToGeneric):
+            if words[at + 3] in roots:
+                roots[words[at + 2]] = roots[words[at + 3]]
+        leaking = {
+            roots[words[position]]
+            for at, position, _ in index.mentions(set(roots), index.code_start, len(words))
+            if self._may_leak(at, position - at)
+        }
+        return {pointer for pointer, root in roots.items() if root not in leaking}
+
+    def _may_leak(self, at: int, offset: int) -> bool:
+        """Whether this use of a variable may read its pointer as anything but a pointer."""
+        opcode, pointers = self._index.opcode(at), self._symbols.types.pointers
+        if opcode in (op.Load, op.Bitcast, op.PtrCastToGeneric):
+            return self._index.words[at + 1] not in pointers
+        is_written = offset == 1 and opcode in (op.Store, op.LifetimeStart, op.LifetimeStop)
+        return not (is_written or opcode in groups.VARIABLES or self._index.is_debug(at))
 
     @cached_property
     def _constant_integers(self) -> dict[int, tuple[int, int]]:

@@ -6,6 +6,7 @@ from globargs.model import reasons
 from globargs.model.target import Obstacle, Target
 from globargs.plan import callgraph
 from globargs.spirv.binary import groups, op
+from globargs.spirv.binary.enums import Space
 from globargs.spirv.binary.outline import Outline
 from globargs.support.names import show
 
@@ -48,6 +49,13 @@ def find(outline: Outline, target: Target) -> Iterator[Obstacle]:
             yield Obstacle(name, f"{cause}, and rusticl has no heap", reasons.ALLOCATE_ON_HOST)
         else:
             yield Obstacle(name, cause, reasons.IMPORTED.remedy, needs_link=True)
+    for at in index.declarations(op.Variable):
+        name = index.symbol(words[at + 2])
+        if words[at + 3] in (Space.FUNCTION, Space.GENERIC) and not name.startswith("llvm."):
+            cause = (
+                f"the variable {show(name)} is in private or generic space, outside any function"
+            )
+            yield Obstacle(None, cause, "give globargs the bitcode, and not the SPIR-V")
     for what, (opcodes, remedy) in _NOT_IN_MESA.items():
         for name in users(*opcodes):
             yield Obstacle(name, f"{show(name)} {what}, which rusticl does not support", remedy)

@@ -176,8 +176,13 @@ class Scanner:
                 operation = evaluator.operation(result)
                 if self._index.id_offsets(evaluator.definition(result)) is None:
                     raise Unsupported(f"a constant made with opcode {operation.opcode}")
-                if operation.opcode in groups.TYPED_CHAINS:
-                    evaluator.chain(operation)
+                if operation.opcode in (*groups.TYPED_CHAINS, *groups.UNTYPED_CHAINS):
+                    for each in evaluator.chain(operation).indices:
+                        if (
+                            operands.result_offset(self._index.opcode(evaluator.definition(each)))
+                            != 2
+                        ):
+                            raise Unsupported("an index that is not a number")
             except Unsupported as problem:
                 found[result] = problem.reason
         return found

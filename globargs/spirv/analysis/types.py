@@ -1,6 +1,6 @@
 """Types, and how OpenCL lays them out in memory."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -73,6 +73,14 @@ class Types:
         if opcode == op.TypeStruct:
             return self._index.tail(at, 2)
         return (self._index.words[at + 2],) if opcode in (op.TypeArray, op.TypeVector) else ()
+
+    def holding(self, spaces: Container[int]) -> set[int]:
+        """The types that are or hold a pointer into one of these storage classes."""
+        found = {type_id for type_id, (space, _) in self.pointers.items() if space in spaces}
+        for at in self._index.find(op.TypeStruct, op.TypeArray, op.TypeVector):
+            if not found.isdisjoint(self.members(at)):
+                found.add(self._index.words[at + 1])
+        return found
 
     def layout(self, type_id: int) -> Layout:
         if type_id not in self._layouts:

@@ -22,6 +22,7 @@ class Decoration:
     ALIGNMENT = 44
     ALIGNMENT_ID = 46
     REFERENCED_INDIRECTLY = 5602
+    ARGUMENT_ATTRIBUTE = 6409
 
 
 class Linkage:
@@ -39,6 +40,7 @@ class Capability:
     GROUP_NON_UNIFORM = 61
     GROUP_NON_UNIFORM_BALLOT = 64
     GROUP_NON_UNIFORM_QUAD = 68
+    FUNCTION_POINTERS = 5603
 
 
 class Mode:

@@ -49,6 +49,10 @@ class _Emitter(Code):
         for statement in kernel.body:
             if isinstance(statement, synthetic.Loop):
                 self._loop(statement)
+            elif isinstance(statement, synthetic.Call):
+                raise Error(
+                    "has constructors, which chipStar's runtime cannot run", "lower its bitcode"
+                )
             else:
                 self._store(statement)
         self.do(op.Return)

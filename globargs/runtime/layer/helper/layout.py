@@ -41,7 +41,7 @@ def arrange(loadable: Loadable, device: Device) -> Answer:
         return Allocation(arena.size, arena.align, [run(copy) for copy in copies])
 
     module, constructor = loadable.module.to_bytes(), b""
-    if tables.CONSTRUCTOR in loadable.arguments:
+    if loadable.has_constructor:
         # In a program of its own, it need not be hidden from any query.
         constructor = surgery.with_only(module, [tables.CONSTRUCTOR])
         module = surgery.with_only(module, loadable.arguments.keys() - {tables.CONSTRUCTOR})

@@ -19,6 +19,7 @@ from globargs.support.errors import Error
 
 _FEATURE = "__opencl_c_program_scope_global_variables"
 _LIMIT = "CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE"
+_NOT_STARTED = "Couldn't create Clang invocation"
 _CLANG_HEADERS = ("opencl-c-base.h", "opencl-c.h")
 _HINTED_TYPES = ("uchar", "ushort", "uint", "ulong", "half", "float", "double")
 _NEEDS_STANDARD = (
@@ -64,9 +65,14 @@ def compile_unit(
     asks = _FEATURE.encode() in everything or _LIMIT.encode() in everything
     if (prelude := _prelude(standard(options), device)) and (asks or not is_bare_right):
         output, everything = attempt(prelude + text.removeprefix(b"\xef\xbb\xbf"))
+    if not (output.llvm or output.module) and (output.crashed or _NOT_STARTED in output.log):
+        from globargs.runtime.layer.helper import outside
+
+        output = outside.compile_unit(text, options, headers, device) or output
     if not (output.llvm or output.module):
-        if output.crashed:
-            raise Error("rusticl's compiler crashed on the source", "simplify it, or upgrade Mesa")
+        if output.crashed or bare.crashed:
+            cause = "rusticl's compiler crashes on the source or the options"
+            raise Error(cause, "simplify them, or install clang and llvm-spirv")
         hint = not prelude and "must reside in constant address space" in output.log
         log = output.log * (output.log != bare.log) + _NEEDS_STANDARD * hint
         raise CompileError(log, driver_agrees=not is_bare_right)
@@ -100,6 +106,7 @@ def translate(llvm: bytes) -> bytes:
     module = formats.read(llvm, formats.detect(llvm)).without_debug_info()
     product = Product(module, targets.RUSTICL)
     flow.repair_llvm(product)
+    flow.keep_layout(product)
     assert isinstance(product.module, LlvmModule)
     bitcode, version = cycles.broken(product.module).to_bytes(), product.module.toolchain.version
     flags = ["--spirv-max-version=1.4", "--preserve-ocl-kernel-arg-type-metadata-through-string"]

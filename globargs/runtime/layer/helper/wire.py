@@ -96,6 +96,7 @@ class Device(NamedTuple):
     """Of the first, whose compiler stands for all."""
     library: str
     """The driver's file."""
+    extensions: Sequence[str]
 
 
 class Request(NamedTuple):
@@ -138,7 +139,9 @@ def _read_device(reader: Reader) -> Device:
         subgroup_size=lanes,
     )
     memory = Memory.SVM if svm else Memory.ADDRESSED_BUFFERS if addresses else Memory.PLAIN_BUFFERS
-    return Device(memory, allocation, alignment, variable, target, name, library)
+    return Device(
+        memory, allocation, alignment, variable, target, name, library, extensions.split()
+    )
 
 
 class Run(NamedTuple):

@@ -1,9 +1,10 @@
 // A function that uses a global and is called through a pointer.
-//! refused [llvm default|further] cannot be translated
 //! translate --spirv-ext=+SPV_INTEL_function_pointers
 //! kept count
-//! refused [all|pack|target|opt] 'count'.*address
-//! refused function pointer
+//! refused [all|pack|opt] 'count'.*address
+//! excluded [as-is|default|further] plain `lower` leaves pointers to functions as they are
+//! launch call(1)
+//! launch call(0)
 //! launch call(1)
 __device__ int count = 1;
 

@@ -1,8 +1,8 @@
 ; A constructor list, which no OpenCL driver runs.
 ;! kept count llvm.global_ctors
 ;! excluded [spirv] llvm-spirv drops constructor lists
-;! refused constructor
-;! launch show -> 0
+;! refused [default|all|pack|opt|further] constructor
+;! launch show -> 42
 target datalayout = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024"
 target triple = "spir64-unknown-unknown"
 

@@ -1,8 +1,8 @@
-; A variadic function has no place for trailing parameters.
+; A variadic function that ignores its further arguments.
 ;! excluded [default|further] llvm-spirv cannot translate a variadic call
 ;! excluded [spirv] SPIR-V has no variadic function
-;! refused 'count'.*variadic
-;! launch call -> 0
+;! refused [all|pack|opt] 'count'.*variadic
+;! launch call -> 4
 target datalayout = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024"
 target triple = "spir64-unknown-unknown"
 

@@ -1,0 +1,171 @@
+"""No driver calls through a pointer. The LLVM pass of the same name does the same for bitcode."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from globargs.model import tables
+from globargs.model.target import Obstacle, Target, Unrepairable
+from globargs.plan import dispatch
+from globargs.plan.dispatch import Calls, Version
+from globargs.spirv.analysis import pointers
+from globargs.spirv.binary import op
+from globargs.spirv.binary.editor import instruction, string
+from globargs.spirv.binary.enums import Decoration, Space
+from globargs.spirv.ir.builder import Builder
+from globargs.spirv.ir.code import Function, Instruction
+from globargs.spirv.ir.program import Program
+
+SUMMARY = "numbers the functions whose address is taken, and calls them through a switch"
+
+_CALLS = (op.FunctionCall, op.FunctionPointerCallINTEL)
+
+
+def run(program: Program, target: Target) -> bool:
+    index, outline = program.index, program.outline
+    addresses = {
+        index.words[at + 2]: index.words[at + 3]
+        for at in index.find(op.ConstantFunctionPointerINTEL)
+    }
+    names = {function: outline.name(function) for function in outline.functions}
+    functions = {result: program.function(result) for result in outline.bodies}
+    # llvm-spirv 15 compares a function itself.
+    casts = [c for f in functions.values() for c in f.instructions(op.ConvertPtrToU)]
+    casts = [cast for cast in casts if cast.operands[0] in names]
+    taken = sorted({*addresses.values(), *(cast.operands[0] for cast in casts)})
+    by_name = dispatch.numbers(names[function] for function in taken)
+    numbers = {function: by_name[names[function]] for function in taken}
+    for cast in casts:
+        number = program.editor.integer(program.bits(cast.type), numbers[cast.operands[0]])
+        cast.opcode, cast.operands = op.CopyObject, [number]
+    _check_nulls(program, functions)
+    _redeclare(program, {address: numbers[function] for address, function in addresses.items()})
+
+    fitting = defaultdict(list)
+    for result in numbers.keys() & functions.keys():
+        head, parameters = functions[result].head, functions[result].parameters
+        fitting[_signature(program, [head.type, *(p.type for p in parameters)])].append(result)
+    calls = {
+        result: Calls(
+            sorted(outline.callees[result]),
+            [
+                sorted(fitting[_signature(program, _types(program, call))])
+                for call in function.instructions(op.FunctionPointerCallINTEL)
+            ],
+        )
+        for result, function in functions.items()
+    }
+    plan = dispatch.plan(calls, names, program.warnings)
+    made = {v: program.clone(functions[v[0]])[0] if v[1] else functions[v[0]] for v in plan}
+    switches = _Switches(program, numbers, made)
+    for version, body in plan.items():
+        sites = iter(body.sites)
+        for call in made[version].instructions(*_CALLS):
+            if call.opcode == op.FunctionPointerCallINTEL:
+                call.operands.insert(0, switches.get(call, next(sites)))
+                call.opcode, call.id_positions = op.FunctionCall, range(len(call.operands))
+            elif call.operands[0] in body.direct:
+                call.operands[0] = made[body.direct[call.operands[0]]].id
+    return True
+
+
+def _types(program: Program, call: Instruction) -> list[int]:
+    return [call.type, *map(program.type_of, call.operands[1:])]
+
+
+def _signature(program: Program, types: Sequence[int]) -> tuple[object, ...]:
+    """The translator guesses what a pointer points to, and not the same way everywhere."""
+    return tuple(each if (space := program.space(each)) is None else (space,) for each in types)
+
+
+def _is_private_null(program: Program, value: int) -> bool:
+    return program.space(program.type_of(value)) == Space.FUNCTION and pointers.is_null(
+        program, value
+    )
+
+
+def _check_nulls(program: Program, functions: Mapping[int, Function]) -> None:
+    """A null private pointer becomes 0, as the host writes it. A variable may lie there too."""
+    for result, function in functions.items():
+        for each in function.instructions(op.Phi, op.Select, op.PtrEqual, op.IEqual, op.INotEqual):
+            sides = pointers.compared(program, each) or each.inputs()
+            roots = [program.definition(pointers.root(program, side)) for side in sides]
+            is_data = any(
+                r.opcode == op.Variable and r.operands[0] == Space.FUNCTION for r in roots
+            )
+            if is_data and any(_is_private_null(program, side) for side in sides):
+                name = program.outline.name(result)
+                cause = f"{name!r} has null private pointers beside pointers to functions"
+                raise Unrepairable(
+                    Obstacle(name, cause, "lower its bitcode, or use `globargs wrap`")
+                )
+
+
+def _redeclare(program: Program, numbers: Mapping[int, int]) -> None:
+    """Pointers to functions become private pointers to bytes, made from numbers."""
+    index, editor, words = program.index, program.editor, program.index.words
+    byte, word = editor.integer_type(8), program.address_type
+    first = min(index.find(op.TypeVoid, op.TypeInt, op.TypeFloat, op.TypeBool))
+    for each in dict.fromkeys((byte, word)):
+        editor.insert(first, program.definition(each).words())
+        if editor.declared.pop(each, None) is None:
+            editor.remove(index.declared[each])
+    for at in index.find(op.TypePointer):
+        if (
+            words[at + 2] == Space.CODE
+            or program.definition(words[at + 3]).opcode == op.TypeFunction
+        ):
+            program.redeclare(words[at + 1], op.TypePointer, Space.FUNCTION, byte)
+    nulls = [words[at + 2] for at in index.declarations(op.ConstantNull)]
+    zeros = {null: 0 for null in nulls if _is_private_null(program, null)}
+    for address, number in (zeros | dict(numbers)).items():
+        integer, literal = editor.new_id(), (number, 0)[: program.address_bits // 32]
+        editor.insert(index.declared[address], instruction(op.Constant, word, integer, *literal))
+        program.redeclare(address, op.SpecConstantOp, op.ConvertUToPtr, integer)
+    for at in index.find(op.Decorate):
+        if words[at + 2] in (Decoration.REFERENCED_INDIRECTLY, Decoration.ARGUMENT_ATTRIBUTE):
+            editor.remove(at)
+    program.withdraw(["FunctionPointersINTEL", "IndirectReferencesINTEL"])
+
+
+class _Switches:
+    def __init__(
+        self, program: Program, numbers: Mapping[int, int], made: Mapping[Version[int], Function]
+    ) -> None:
+        self._program = program
+        self._numbers = numbers
+        self._made = made
+        self._known: dict[tuple[object, ...], int] = {}
+
+    def get(self, call: Instruction, cases: Mapping[int, Version[int]]) -> int:
+        types = [call.type, *map(self._program.type_of, call.operands)]
+        key = (*types, *cases.values())
+        if key not in self._known:
+            self._known[key] = result = self._build(types, cases)
+            name = f"{tables.DISPATCH_PREFIX}{len(self._known)}"
+            self._program.editor.add(op.Name, result, *string(name))
+        return self._known[key]
+
+    def _build(self, types: list[int], cases: Mapping[int, Version[int]]) -> int:
+        program, returned = self._program, types[0]
+        code = Builder.new_function(program, *types)
+        pointer, *arguments = (parameter.id for parameter in code.function.parameters)
+        is_void = program.definition(returned).opcode == op.TypeVoid
+        bits = code.address(pointer)
+        low = code.compute(op.BitwiseAnd, bits, code.like(bits, (1 << dispatch.NUMBER_BITS) - 1))
+        for target, version in cases.items():
+            callee, (chosen, following) = self._made[version], program.editor.new_ids(2)
+            code.do(
+                op.BranchConditional, code.equals(low, self._numbers[target]), chosen, following
+            )
+            code.start(chosen)
+            pairs = zip(callee.parameters, arguments, strict=True)
+            passed = [code.cast(op.Bitcast, parameter.type, value) for parameter, value in pairs]
+            result = code.value(op.FunctionCall, callee.head.type, callee.id, *passed)
+            code.do(
+                *[op.Return]
+                if is_void
+                else [op.ReturnValue, code.cast(op.Bitcast, returned, result)]
+            )
+            code.start(following)
+        code.do(*[op.Return] if is_void else [op.ReturnValue, program.null(returned)])
+        return code.function.id
