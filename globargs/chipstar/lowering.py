@@ -110,6 +110,9 @@ def _revealed(facts: Facts, hidden: Mapping[str, Global]) -> Facts:
     variables = dict(facts.globals)
     for name in hidden.keys() & variables.keys():
         variables[name] = variables[name]._replace(
-            size=hidden[name].size, host_visible=True, mergeable=hidden[name].mergeable
+            size=hidden[name].size,
+            host_visible=True,
+            mergeable=hidden[name].mergeable,
+            declared_constant=hidden[name].declared_constant,
         )
     return facts._replace(globals=variables)

@@ -3,10 +3,8 @@
 import gc
 import os
 import sys
-from collections.abc import Sequence
 from importlib import import_module
 from types import SimpleNamespace
-from typing import NoReturn
 
 from globargs.cli.console import Console
 from globargs.support.errors import Bug, Error
@@ -14,7 +12,7 @@ from globargs.support.errors import Bug, Error
 _INTERNAL_ERROR, _INTERRUPTED, _PIPE_CLOSED = 70, 130, 141
 
 
-def script() -> NoReturn:
+def script() -> None:
     """The whole process. A big module is millions of objects with no cycles worth collecting."""
     gc.disable()
     status = main()
@@ -26,7 +24,7 @@ def script() -> NoReturn:
     os._exit(status)
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main(argv: list[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     console = Console()
     try:

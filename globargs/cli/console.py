@@ -1,6 +1,5 @@
 """A command's input, output and messages."""
 
-from globargs.support import names
 from globargs.support.errors import say
 
 
@@ -14,13 +13,13 @@ class Console:
         say(f"{self._subject}: {severity}: {message}")
 
     def read(self, path: str) -> bytes:
-        from globargs.support import files
+        from globargs.support import files, names
 
         self._subject = "<stdin>" if path == files.STANDARD_STREAM else names.printable(path)
         return files.read(path)
 
     def write(self, path: str, data: bytes) -> None:
-        from globargs.support import files
+        from globargs.support import files, names
 
         self._subject = "<stdout>" if path == files.STANDARD_STREAM else names.printable(path)
         files.write(path, data)

@@ -28,12 +28,13 @@ def _tools() -> Iterator[tuple[str, str, str]]:
             "LLVM IR without llvm-as",
         ),
         ("llvm-spirv", toolchain.versions("llvm-spirv"), "llvm-spirv-N", "-o x.spv from LLVM IR"),
+        ("llc", toolchain.versions("llc"), "llvm-N", "the same without llvm-spirv, from LLVM 20"),
         ("clang", toolchain.versions("clang"), "clang-N", "LLVM IR without llvm-as or llvm-spirv"),
     ):
         found = f"LLVM {', '.join(map(str, versions))}" if versions else f"no: install {package}"
         yield name, found, purpose
     for name, package, purpose in (
-        ("spirv-val", "spirv-tools", "--validate"),
+        ("spirv-val", "spirv-tools", "--validate, and SPIR-V from llc or clang"),
         ("spirv-as", "spirv-tools", ".spvasm files"),
         ("hipcc", "chipStar", "`globargs wrap hipcc`"),
     ):

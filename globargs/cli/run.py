@@ -8,3 +8,4 @@ from globargs.runtime import layer
 
 def main(options: SimpleNamespace, console: Console) -> int:
     layer.run(options.child)
+    return 0  # Not reached: the process has become the program.

@@ -12,7 +12,7 @@ from globargs.llvm.builder import Builder, Dialect
 from globargs.llvm.constants import BINARY, CASTS, Value
 from globargs.llvm.index import Index
 from globargs.llvm.lexer import Unsupported, run
-from globargs.llvm.types import GENERIC, GLOBAL
+from globargs.llvm.types import GLOBAL
 from globargs.model.facts import Slot
 from globargs.support.nesting import Nested
 
@@ -67,8 +67,6 @@ class Expander:
         self.entry_code = self._builder.closure
         self.symbols = self._slots.keys() & index.variables.keys()
         self.symbols |= {a for a, targets in index.aliases.items() if targets & self._slots.keys()}
-        self.twins: dict[str, str] = {}
-        """For a generic pointer that is known to be global, the same address in global space."""
 
     def substitute(self, line: str) -> tuple[str, list[str]]:
         """Replaces a line's constants. Also returns the names that took their places."""
@@ -128,14 +126,7 @@ class Expander:
         typed = [f"{o.type_text} {n or o.text}" for o, n in zip(value.operands, names, strict=True)]
         if value.head in BINARY:
             typed[1] = names[1] or value.operands[1].text
-        twin = self._twin(value, names[0], typed) if names[0] else None
-        if twin and not self._dialect.typed_pointers:
-            name = self._builder.value(f"addrspacecast ptr addrspace(1) {twin} to ptr addrspace(4)")
-        else:
-            name = self._builder.value(_instruction(value, typed))
-        if twin:
-            self.twins[name] = twin
-        return name
+        return self._builder.value(_instruction(value, typed))
 
     def _global(self, symbol: str) -> str:
         builder, dialect, variable = self._builder, self._dialect, self._index.variables[symbol]
@@ -151,23 +142,6 @@ class Expander:
         number = builder.value(f"select i1 {is_all_ones}, {word} 0, {word} {number}")
         target = dialect.pointer(pointee, variable.space)
         return builder.value(f"inttoptr {word} {number} to {target}")
-
-    def _twin(self, value: Value, name: str, typed: list[str]) -> str | None:
-        """An operation that yields a generic pointer, done in global space instead."""
-        source, *indices = value.operands
-        if source.type.kind != "pointer" or value.other is None:
-            return None
-        if value.head == "addrspacecast" and source.type.count == GLOBAL:
-            if value.other.type.count != GENERIC:
-                return None
-            target = in_global_space(value.other.type_text)
-            is_same = target == source.type_text
-            return name if is_same else self._builder.value(f"bitcast {typed[0]} to {target}")
-        is_scalar = all(index.type.kind == "integer" for index in indices)
-        if value.head == "getelementptr" and is_scalar and name in self.twins:
-            base = f"{in_global_space(source.type_text)} {self.twins[name]}"
-            return self._builder.value(_instruction(value, [base, *typed[1:]]))
-        return None
 
     def _aggregate(self, value: Value, names: list[str | None]) -> str:
         """An aggregate constant cannot hold a local, so its locals are inserted one by one."""
@@ -194,12 +168,3 @@ def _instruction(value: Value, typed: list[str]) -> str:
     elif value.other:
         listed = f"{value.other.type_text}, {listed}"
     return f"{value.head} {value.flags}{listed}"
-
-
-def in_global_space(pointer_type: str) -> str:
-    """The global-space form of a generic pointer type. Other types come back as they are."""
-    for ending in ("", "*"):
-        generic = f"addrspace({GENERIC}){ending}"
-        if pointer_type.endswith(generic):
-            return f"{pointer_type.removesuffix(generic)}addrspace({GLOBAL}){ending}"
-    return pointer_type

@@ -2,7 +2,7 @@
 
 import re
 
-from globargs.llvm import attributes, calls, lexer, metadata, retag, snapshot
+from globargs.llvm import attributes, calls, lexer, metadata, snapshot
 from globargs.llvm.builder import Builder, Dialect
 from globargs.llvm.expand import Expander
 from globargs.llvm.index import Function, Index, parameter_name
@@ -13,7 +13,6 @@ _DEBUG_STARTS = ("    #dbg_", "  call void @llvm.dbg.", "  tail call void @llvm.
 _NUMBERED = re.compile(r'"[^"]*"|%(\d+)\b|(?<=\n)(\d+):')
 _MUST_TAIL = re.compile(rf"(\n  (?:%{NAME} = )?)musttail")
 _BEFORE_ENTRY_CODE = re.compile(rf"(?:\n[^ \n].*)?(?:\n  %{NAME} = alloca [^@\n]*(?=\n))*")
-_REST_OF_LINE_FROM_SYMBOL = re.compile("@.*")
 _NOT_IN_A_NAME = re.compile(r"\W", re.ASCII)
 
 
@@ -26,7 +25,6 @@ class FunctionRewriter:
         self.signatures = {index.symbol(name): s for name, s in plan.signatures.items()}
         self.groups = attributes.Groups(index)
         self.argument_lists = metadata.ArgumentLists(index)
-        self.intrinsics: dict[str, tuple[str, list[int]]] = {}
         names = sorted({slot.argument for slot in plan.slots.values()})
         self._arguments = {
             name: f"{index.local_prefix}{_NOT_IN_A_NAME.sub('_', name[:64])}_{number}"
@@ -64,7 +62,7 @@ class FunctionRewriter:
         body = _MUST_TAIL.sub(r"\1tail", body) if "musttail" in body else body
         allocas = _BEFORE_ENTRY_CODE.match(body)
         head = allocas[0] if allocas else ""
-        rest = self._rewrite_lines(body[len(head) :], builder, needed)
+        rest = self._rewrite_lines(body[len(head) :], needed)
         body = "\n".join([head, *self._expander.entry_code(needed), *builder.lines]) + rest
 
         suffix = self.argument_lists.grow(self.groups.weaken(function.suffix), signature)
@@ -72,37 +70,18 @@ class FunctionRewriter:
         function = function._replace(parameters=parameters, suffix=suffix, body=body)
         return function if function.is_kernel or function.is_private else calls.internal(function)
 
-    def _rewrite_lines(self, body: str, builder: Builder, needed: list[str]) -> str:
-        """Visits the lines that name a symbol or a twin, and notes the constants they need."""
-        twins: dict[str, str] = {}
-        retagger = retag.Retagger(builder, twins, self.intrinsics)
-        places = [(match.start(), "") for match in _REST_OF_LINE_FROM_SYMBOL.finditer(body)]
-        if not self._expander.symbols.isdisjoint(lexer.symbols(body)):
-            places = sorted(places + retag.places(body))
-        pieces: list[str] = []
-        end = 0
-        for position, pointer in places:
-            if position < end or (pointer and pointer not in twins):
-                continue
-            start = body.rfind("\n", 0, position) + 1
-            pieces.append(body[end:start])
-            end = lexer.end_of_line(body, position)
-            line = body[start:end]
+    def _rewrite_lines(self, body: str, needed: list[str]) -> str:
+        """Visits the lines that name a symbol, and notes the constants that they need."""
+        lines = body.split("\n")
+        for number, line in enumerate(lines):
             if "@" not in line:
-                line = retagger.line(line)
-            elif line.startswith(_DEBUG_STARTS):
-                line = self._forget(line)
+                continue
+            if line.startswith(_DEBUG_STARTS):
+                lines[number] = self._forget(line)
             else:
-                line, names = self._rewrite_symbols(line)
-                for name in self._expander.twins.keys() & names if names else ():
-                    twins[name] = self._expander.twins[name]
-                    names.append(twins[name])
-                if names or (twins and "addrspace(4)" in line):
-                    line = retagger.line(line)
-                    needed += [name for name in names if name in line]
-            pieces.append(line)
-        pieces.append(body[end:])
-        return "".join(pieces)
+                lines[number], names = self._rewrite_symbols(line)
+                needed += names
+        return "\n".join(lines)
 
     def _rewrite_symbols(self, line: str) -> tuple[str, list[str]]:
         names_global = False

@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 
 from globargs.llvm import bitcode, toolchain
 from globargs.llvm.index import check_target
+from globargs.llvm.lexer import MAX_DEPTH
 from globargs.llvm.toolchain import Toolchain
 from globargs.support import names, tools
 from globargs.support.errors import Error
 
 _UNNAMED = re.compile(r'"[^"]*"|@(\d+)\b')
 FIRST_OPAQUE_ONLY = 17
+_STEPS = bytes.maketrans(b"([{<)]}>", b"\1\1\1\1\xff\xff\xff\xff")
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"([{<)]}>"))
 
 
 def from_bitcode(data: bytes, wanted: int | None) -> tuple[str, Toolchain, int | None]:
@@ -38,10 +42,12 @@ def from_text(text: bytes, wanted: int | None) -> tuple[str, Toolchain, int | No
     stated = re.search(rb'^\s*target\s+triple\s*=\s*"([^"\n]*)"', text, re.MULTILINE)
     triple = stated[1].decode("latin-1") if stated else ""
     check_target(triple)
+    code = re.sub(rb'"[^"\n]*"|;.*', b"", text)
+    _check_depth(code)
     ident = re.search(rb'!"[^"\n]*clang version (\d{1,3})\.', text)
     version = int(ident[1]) if ident else None
     failures = []
-    for chosen in [_requested(wanted, triple)] if wanted else _candidates(text, version, triple):
+    for chosen in [_requested(wanted, triple)] if wanted else _candidates(code, version, triple):
         try:
             return _printed(chosen, chosen.assemble(text)), chosen, version
         except tools.ToolFailure as failure:
@@ -51,6 +57,16 @@ def from_text(text: bytes, wanted: int | None) -> tuple[str, Toolchain, int | No
     raise Error(f"is not valid LLVM IR ({failures[0]})", "correct it, or compile it again")
 
 
+def _check_depth(code: bytes) -> None:
+    """Each LLVM would take a minute to overflow its stack."""
+    steps = code.translate(_STEPS, _NOT_BRACKETS)
+    if max(accumulate(memoryview(steps).cast("b")), default=0) > MAX_DEPTH:
+        raise Error(
+            f"has a type or constant nested over {MAX_DEPTH:,} deep, the most that globargs reads",
+            "flatten it",
+        )
+
+
 def _requested(version: int, triple: str) -> Toolchain:
     chosen = toolchain.exactly(version, triple) or toolchain.embedded()
     if chosen is None or chosen.version != version:
@@ -58,9 +74,8 @@ def _requested(version: int, triple: str) -> Toolchain:
     return chosen
 
 
-def _candidates(text: bytes, version: int | None, triple: str) -> Iterator[Toolchain]:
+def _candidates(code: bytes, version: int | None, triple: str) -> Iterator[Toolchain]:
     """Text does not say who printed it, so the oldest LLVM that is likely to read it goes first."""
-    code = re.sub(rb'"[^"\n]*"|;.*', b"", text)
     oldest = version or (toolchain.OLDEST if b"*" in code else FIRST_OPAQUE_ONLY)
     yield from toolchain.at_least(oldest, triple)
     older = (other for other in toolchain.at_least(0, triple) if other.version < oldest)

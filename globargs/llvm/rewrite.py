@@ -1,7 +1,6 @@
 """Carrying out a plan on the text of a module."""
 
 import re
-from collections.abc import Iterator
 
 from globargs.llvm import lexer, metadata, printf
 from globargs.llvm.builder import Dialect
@@ -75,7 +74,6 @@ def rewrite(index: Index, plan: Plan, dialect: Dialect, calls: printf.Calls) -> 
     ]
     edits[index.gap] = "".join(f"\n{line}" for line in added)
     trailer = [
-        *_declarations(index, rewriter.intrinsics),
         *rewriter.groups.definitions,
         *rewriter.argument_lists.definitions,
     ]
@@ -104,13 +102,3 @@ def _constant(symbol: str, linkage: str, data: bytes | int) -> str:
 def _pointer_to(index: Index, function: Function) -> str:
     """How a typed pointer to a function ends, its symbol included."""
     return f"({', '.join(map(index.types.text_at, function.parameters))})* {function.symbol}"
-
-
-def _declarations(index: Index, intrinsics: dict[str, tuple[str, list[int]]]) -> Iterator[str]:
-    for symbol, (original, positions) in sorted(intrinsics.items()):
-        if symbol not in index.functions:
-            declaration = index.functions[original]
-            parameters = list(declaration.parameters)
-            for position in positions:
-                parameters[position] = parameters[position].replace("addrspace(4)", "addrspace(1)")
-            yield declaration._replace(symbol=symbol, parameters=parameters).text

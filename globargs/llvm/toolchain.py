@@ -10,10 +10,12 @@ from functools import cache
 from importlib.util import find_spec
 from typing import NamedTuple
 
+from globargs.llvm.bitcode import read_header
 from globargs.support import tools
 from globargs.support.errors import Error
 
 OLDEST = 15
+_FIRST_WITH_BACK_END = 20
 _NEWEST_TESTED = 22
 _NEWEST_SOUGHT = 40
 _STREAMS = ("-", "-o", "-")
@@ -87,23 +89,36 @@ def missing(version: int) -> Error:
     )
 
 
-def translate(bitcode: bytes, version: int, flags: Sequence[str] = ()) -> bytes:
-    """Bitcode to SPIR-V. LLVM's own back end is no fallback: it has miscompiled globals."""
+def translator(version: int) -> str | None:
+    """An llvm-spirv that reads what this version writes."""
     candidates = (find("llvm-spirv", newer) for newer in range(version, _NEWEST_SOUGHT))
-    translator = next(filter(None, candidates), None)
-    if translator is None:
-        raise Error(
-            f"needs llvm-spirv {version} to become SPIR-V, and it is not on PATH",
-            f"install the llvm-spirv-{version} package, or write a .bc",
-        )
-    return run_translator([translator, *flags], bitcode)
+    return next(filter(None, candidates), None)
 
 
-def run_translator(command: Sequence[str], bitcode: bytes) -> bytes:
+def translate(bitcode: bytes, version: int, flags: Sequence[str] = ()) -> bytes:
+    """Bitcode to SPIR-V. What the back end writes, for want of llvm-spirv, must be validated."""
+    if path := translator(version):
+        return run_translator([path, *flags], bitcode)
+    is_narrow = re.match(r"spir(v32|-|$)", read_header(bitcode).triple)
+    triple = f"spirv{32 if is_narrow else 64}-unknown-unknown"
+    for newer in range(max(version, _FIRST_WITH_BACK_END), _NEWEST_SOUGHT):
+        if llc := find("llc", newer):
+            return run_translator([llc, "-O0", f"-mtriple={triple}", "-filetype=obj"], bitcode)
+        if clang := find("clang", newer):
+            command = [clang, "-cc1", "-triple", triple, "-emit-obj", "-O0", "-x", "ir"]
+            return run_translator(command, bitcode, ["-mllvm"])
+    raise Error(
+        f"needs llvm-spirv, llc or clang, of LLVM {max(version, _FIRST_WITH_BACK_END)} or later, "
+        f"or llvm-spirv-{version}, to become SPIR-V, and none is on PATH",
+        "install one of them, or write a .bc",
+    )
+
+
+def run_translator(command: Sequence[str], bitcode: bytes, before: Sequence[str] = ()) -> bytes:
     """With every extension it would use some that drivers lack, so it gets those it asks for."""
     extensions: list[str] = []
     while True:
-        flags = ["--spirv-ext=" + ",".join(extensions)] if extensions else []
+        flags = [*before, "--spirv-ext=" + ",".join(extensions)] if extensions else []
         try:
             return tools.run((*command, *flags, *_STREAMS), bitcode)[0]
         except tools.ToolFailure as failure:
@@ -111,7 +126,7 @@ def run_translator(command: Sequence[str], bitcode: bytes) -> bytes:
             if not asked or f"+{asked[0]}" in extensions:
                 raise Error(
                     f"cannot be translated: {failure}",
-                    "pass --all if any global stays, or write a .bc and translate that yourself",
+                    "pass --target rusticl, or write a .bc and translate that yourself",
                 ) from None
             extensions.append(f"+{asked[0]}")
 

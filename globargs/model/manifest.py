@@ -49,6 +49,8 @@ class Manifest(NamedTuple):
     """By kernel."""
     has_constructor: bool = False
     """`tables.CONSTRUCTOR` must run once the globals have their initial bytes."""
+    constants: frozenset[str] = frozenset()
+    """Globals that no kernel may write. The host may."""
 
     def home(self, name: str) -> tuple[str, int]:
         """The block that holds a global's bytes, and their offset in it."""
@@ -86,6 +88,8 @@ def encode(manifest: Manifest) -> dict[str, bytes]:
     }
     if manifest.has_constructor:
         document["constructor"] = True
+    if manifest.constants:
+        document["constants"] = sorted(manifest.constants)
     is_new = manifest.has_constructor or any(variable.image.nulls for variable in variables)
     text = json.dumps(document, separators=(",", ":")).encode("ascii")
     body = b"".join([text, *(data for variable in variables for _, data in variable.image.runs)])
@@ -188,7 +192,8 @@ def _from_document(document: Any, data: bytes) -> Manifest:
     stable = _typed(document["stable_addresses"], bool)
     constructs = _typed(document.get("constructor", False), bool)
     size = _count(document["pointer_size"])
-    return Manifest(size, variables, slots, pack, stable, snapshots, constructs)
+    constants = frozenset(document.get("constants", ()))
+    return Manifest(size, variables, slots, pack, stable, snapshots, constructs, constants)
 
 
 def _check_ranges(manifest: Manifest) -> None:

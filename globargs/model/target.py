@@ -23,6 +23,10 @@ class Target(NamedTuple):
     """It may carry out a load whose address is the same in all lanes, on a path not taken."""
     rounds_local_addresses: bool = False
     """It rounds a local address down to a multiple of the size of what is accessed."""
+    has_scalar_loads: bool = False
+    """It reads what all lanes share more cheaply, but only through a constant-space pointer."""
+    most_pointers: int | None = None
+    """A kernel that needs more globals than this is better off with them in the pack."""
     subgroup_sizes: tuple[int, ...] = ()
     """The only sizes that it runs, whatever a kernel requires. Empty if that is no concern."""
 

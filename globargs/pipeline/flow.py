@@ -9,6 +9,7 @@ from globargs.model.target import Target, Unrepairable
 from globargs.pipeline import formats, lowering
 from globargs.pipeline.blame import blaming
 from globargs.pipeline.request import Product, Repair, Request
+from globargs.support.errors import Error
 
 if TYPE_CHECKING:
     from globargs.llvm.module import LlvmModule
@@ -29,12 +30,13 @@ def run(data: bytes, source: Format, output: Format, request: Request) -> tuple[
             lowering.convert(product, request._replace(is_loading=False, converts=True))
             if target or product.repairs or output not in formats.LLVM:
                 keep_layout(product)
-            if output not in formats.LLVM:
-                _translate(product)
+        is_unchecked = is_llvm and output not in formats.LLVM and _translate(product)
         if target and output not in formats.LLVM:
             _repair(product, request, target)
         elif not is_llvm:
             lowering.convert(product, request)
+        if is_unchecked and not product.obstacles:
+            _validate_back_end(product)
         if product.module is not original or output != source:
             data = formats.write(product.module, output, product.warnings)
     return data, product
@@ -82,10 +84,31 @@ def before_linking(unit: bytes, target: Target) -> bytes:
     return product.module.to_bytes()
 
 
-def _translate(product: Product) -> None:
+def _translate(product: Product) -> bool:
+    """Whether LLVM's own back end did it."""
+    from globargs.llvm import toolchain
+
+    is_back_end = toolchain.translator(_llvm(product).toolchain.version) is None
+    if is_back_end:
+        product.module = product.module.without_debug_info()
     translated = formats.read(formats.write(product.module, "spv", product.warnings), "spv")
     # llvm-spirv leaves constants of its own out of the entry points' interfaces.
     product.module = translated.rewrite(Plan.for_tables({}))
+    if is_back_end and not product.target:
+        # Drivers would misread its offsets, and it repeats a phi's edges.
+        for name in "phi_edges", "pointer_constants":
+            apply(name, product, Target("any"))
+    return is_back_end
+
+
+def _validate_back_end(product: Product) -> None:
+    from globargs.spirv.binary.validate import validate
+
+    try:
+        validate(product.module.to_bytes())
+    except Error as error:
+        cause = f"went through LLVM's SPIR-V back end for want of llvm-spirv, and {error.cause}"
+        raise Error(cause, "install spirv-tools, and the llvm-spirv of its LLVM version") from None
 
 
 def _repair(product: Product, request: Request, target: Target) -> None:

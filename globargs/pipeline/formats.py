@@ -11,14 +11,10 @@ _MAGIC: dict[bytes, Format] = {
     b"\x03\x02\x23\x07": "spv",
     b"\x07\x23\x02\x03": "spv",
     b"__CLANG_OFFLOAD_BUNDLE__": "bundle",
+    b"CCOB": "bundle",
 }
-_FOREIGN = {
-    b"\x7fELF": Error(
-        "is an ELF file, not a device module",
-        "compile with --offload-device-only, rebuild with `globargs wrap`, or use `globargs run`",
-    ),
-    b"CCOB": Error("is a compressed offload bundle", "compile without --offload-compress"),
-}
+BINARIES = (b"\x7fELF", b"!<arch>\n", b"!<thin>\n")
+"""How the files start that only `inspect` looks into."""
 _EXPECTED = "give it LLVM IR (.bc, .ll), SPIR-V (.spv, .spvasm) or a clang offload bundle"
 
 
@@ -26,9 +22,11 @@ def detect(data: bytes) -> Format:
     for magic, name in _MAGIC.items():
         if data.startswith(magic):
             return name
-    for magic, error in _FOREIGN.items():
-        if data.startswith(magic):
-            raise Error(error.cause, error.remedy)
+    if data.startswith(BINARIES):
+        raise Error(
+            f"is an {'ELF file' if data[0] == 0x7F else 'archive'}, not a device module",
+            "compile with --offload-device-only, rebuild with `globargs wrap`, or use `globargs run`",
+        )
     if not data:
         raise Error("is empty", "check the command that should have written it")
     return _detect_text(plain_text(data))

@@ -37,6 +37,8 @@ def convert(product: Product, request: Request) -> None:
 def _lower(module: Module, facts: Facts, request: Request) -> tuple[Module, Outcome]:
     abi, options = request.abi, request.options
     options = options._replace(keep=names.with_symbols(options.keep, facts.globals))
+    if request.target and request.target.has_scalar_loads:
+        options = options._replace(marks_constants=True)
     if abi == "hip":
         abi = None if module.is_opencl_c else "chipstar"
     if abi == "chipstar" or (abi is None and protocol.recognises(facts)):
@@ -54,6 +56,8 @@ def _lower(module: Module, facts: Facts, request: Request) -> tuple[Module, Outc
     is_optional = request.is_loading and not options.snap
     if is_optional and not (request.converts and _must_convert(facts, request.target)):
         return module, planner.describe(facts)
+    if request.target and (request.is_loading or options.max_arg_bytes is None):
+        options = options._replace(most_pointers=request.target.most_pointers)
     outcome = planner.make(facts, options)
     return (module.rewrite(outcome.plan) if outcome.plan else module), outcome
 

@@ -8,12 +8,15 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
+from globargs.model import tables
 from globargs.model.target import Target
 from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.enums import Capability, Mode, Space
 
 if TYPE_CHECKING:
     from globargs.spirv.binary.index import Index
+
+_MANIFEST = tables.MANIFEST_PREFIX.encode()
 
 Test = Callable[["Index", Target], object]
 
@@ -97,6 +100,9 @@ SPIRV = (
     # The rest have to know which space each pointer is in.
     Pass(
         "local_alignment", lambda index, target: target.rounds_local_addresses and _has_local(index)
+    ),
+    Pass(
+        "constant_reads", lambda index, target: target.has_scalar_loads and _MANIFEST in index.data
     ),
     Pass("null_tests", lambda index, target: target.loads_eagerly and _compares_pointers(index)),
     Pass("warps", lambda index, target: target.subgroup_sizes and index.has(op.ExecutionMode)),

@@ -29,12 +29,12 @@ def describe(products: Sequence[Product]) -> Report:
     if any(product.target for product in products):
         repairs = dict.fromkeys(repair for product in products for repair in product.repairs)
         described["repairs"] = [repair._asdict() for repair in repairs]
-        described["obstacles"] = [_obstacle(o) for product in products for o in product.obstacles]
+        described["obstacles"] = [obstacle(o) for product in products for o in product.obstacles]
     return described
 
 
-def _obstacle(obstacle: Obstacle) -> Report:
-    function, cause, remedy, _ = obstacle
+def obstacle(found: Obstacle) -> Report:
+    function, cause, remedy, _ = found
     demangled = function and names.demangle(function)
     return {"function": function, "demangled": demangled, "cause": cause, "remedy": remedy}
 
@@ -84,7 +84,7 @@ def warnings(product: Product) -> list[str]:
     return [*(f"{stays(name, reason)}; {reason.remedy}" for name, reason in kept), *notes]
 
 
-def as_text(report: Report) -> str:
+def as_text(report: Report, /) -> str:
     sections = [
         table(
             ("Global", "Size", "Align", "Status", "Detail"),

@@ -6,6 +6,8 @@ from globargs.model.target import Target
 
 # What OpenCL guarantees. More would tie a cached module to one device.
 _ARG_BYTES = 1024
+# Beyond this, radeonsi runs out of scalar registers to hold them.
+_AMD_POINTERS = 32
 
 RUSTICL = Target(
     "rusticl",
@@ -15,6 +17,8 @@ RUSTICL = Target(
     has_untyped_pointers=False,
     loads_eagerly=True,
     rounds_local_addresses=True,
+    has_scalar_loads=True,
+    most_pointers=_AMD_POINTERS,
 )
 """Any of rusticl's devices, for when the device is not known."""
 
@@ -41,12 +45,15 @@ def of_device(
     if platform != "rusticl":
         return target
     is_llvmpipe = name.startswith("llvmpipe")
+    is_radeonsi = "radeonsi" in name
     return target._replace(
         is_mesa=True,
         has_float_atomics=is_llvmpipe or "cl_ext_float_atomics" in extensions,
         has_untyped_pointers=not is_llvmpipe,
         loads_eagerly=is_llvmpipe,
         rounds_local_addresses=is_llvmpipe,
+        has_scalar_loads=is_radeonsi,
+        most_pointers=_AMD_POINTERS if is_radeonsi else None,
         subgroup_sizes=(subgroup_size,) if is_llvmpipe else (),
     )
 

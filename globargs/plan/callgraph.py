@@ -9,19 +9,24 @@ from globargs.support import nesting
 from globargs.support.nesting import Nested
 
 _Node = TypeVar("_Node")
+_Key = TypeVar("_Key", str, int)
 
 
 def callees_first(functions: Mapping[str, Function], roots: Iterable[str]) -> list[str]:
     """The functions that `roots` reach, each after its callees except within a cycle."""
+    return in_callee_order({name: function.calls for name, function in functions.items()}, roots)
+
+
+def in_callee_order(callees: Mapping[_Key, Collection[_Key]], roots: Iterable[_Key]) -> list[_Key]:
     order = []
     seen = set()
-    stack: list[tuple[str | None, Iterator[str]]] = [(None, iter(roots))]
+    stack: list[tuple[_Key | None, Iterator[_Key]]] = [(None, iter(roots))]
     while stack:
         name, pending = stack[-1]
         for callee in pending:
             if callee not in seen:
                 seen.add(callee)
-                stack.append((callee, iter(sorted(functions[callee].calls))))
+                stack.append((callee, iter(sorted(callees[callee]))))
                 break
         else:
             stack.pop()

@@ -26,6 +26,10 @@ class Options(NamedTuple):
     must_pack: frozenset[str] = frozenset()
     must_convert: frozenset[str] = frozenset()
     """Converted even if cross-referenced or address-taken."""
+    most_pointers: int | None = None
+    """The globals of a function that needs more go into the pack, unless they were lowered before."""
+    marks_constants: bool = False
+    """The manifest says which globals no kernel may write."""
 
 
 class Outcome(NamedTuple):
@@ -64,7 +68,8 @@ def make(facts: Facts, options: Options) -> Outcome:
     )
     if is_new or records or options.max_arg_bytes is not None:
         budget = options.max_arg_bytes or DEFAULT_MAX_ARG_BYTES
-        wanted |= reach.over_budget(budget, {pack.name, *packed, *wanted})
+        most = options.most_pointers if choice.converted else None
+        wanted |= reach.over_budget(budget, most, {pack.name, *packed, *wanted})
     members = [variables[name] for name in wanted - packed - recorded - {pack.name}]
     pack, new_slots = packing.extend(pack, members, facts.pointer_size)
     slots = {name: Slot(name) for name in [*variables, *recorded]} | {**before.slots, **new_slots}
@@ -84,6 +89,7 @@ def make(facts: Facts, options: Options) -> Outcome:
         )
         snapshots[kernel] = Snapshot(record, fields)
 
+    constants = {name for name in choice.converted if facts.globals[name].declared_constant}
     after = Manifest(
         facts.pointer_size,
         variables,
@@ -95,6 +101,7 @@ def make(facts: Facts, options: Options) -> Outcome:
             **{facts.functions[k].entry_names[0]: s for k, s in snapshots.items()},
         },
         any(tables.CONSTRUCTOR in function.entry_names for function in facts.functions.values()),
+        before.constants.union(constants if options.marks_constants else ()),
     )
     arguments = _by_entry(facts, added)
     plan = Plan(

@@ -43,14 +43,14 @@ class Reach:
     def own_parameters(self, name: str) -> int:
         return self._facts.functions[name].parameter_count - len(self._bound.get(name, ()))
 
-    def over_budget(self, budget: int, packed: Set[str]) -> set[str]:
+    def over_budget(self, budget: int, most: int | None, packed: Set[str]) -> set[str]:
         """What is reached by the functions that would have too many arguments."""
         packed_mask, pointer_size = self._mask(packed), self._facts.pointer_size
         excess = 0
         for name, mask in self._masks.items():
             count = (mask & ~packed_mask).bit_count() + bool(mask & packed_mask)
             function, own = self._facts.functions[name], self.own_parameters(name)
-            is_over = own + count > MAX_PARAMETERS or (
+            is_over = count > min(MAX_PARAMETERS - own, most or MAX_PARAMETERS) or (
                 function.entry_names
                 and packing.argument_bytes(function.parameters[:own], count, pointer_size) > budget
             )

@@ -4,8 +4,8 @@ Names load on first use, so that `globargs run` pays for neither pyopencl nor nu
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
+TYPE_CHECKING = False  # Importing `typing` would slow the start of `globargs run`.
 if TYPE_CHECKING:
     from globargs.runtime.kernel import Kernel
     from globargs.runtime.native import addressable_buffer

@@ -50,7 +50,13 @@ def _no_device(platform: str) -> str:
 
 
 def _describe(device: "cl.Device") -> str:
-    from globargs.runtime.device import max_global_size, memory_kinds, spirv_versions, svm_kind
+    from globargs.runtime.device import (
+        max_global_size,
+        memory_kinds,
+        spirv_versions,
+        svm_kind,
+        target_of,
+    )
 
     largest, kinds, versions = max_global_size(device), memory_kinds(device), spirv_versions(device)
     if not versions:
@@ -58,7 +64,7 @@ def _describe(device: "cl.Device") -> str:
     elif largest:
         route = "none needed; lowered modules run too"
     else:
-        route = "globargs lower --all, wrap or run, or globargs.runtime"
+        route = "globargs wrap or run, lower --target rusticl, or globargs.runtime"
         if kinds == ["buffer"]:
             route += "; but not for programs that store addresses"
     facts = {
@@ -68,5 +74,10 @@ def _describe(device: "cl.Device") -> str:
         "SPIR-V": ", ".join(versions) or "no",
         "Route": route,
     }
+    if versions and (sizes := target_of(device).subgroup_sizes):
+        facts["Warps"] = (
+            f"{sizes[0]} lanes, whatever a kernel requires; "
+            "shuffles and votes need `globargs run`, even after `wrap`"
+        )
     title = printable(f"{device.name} ({device.platform.name} {device.driver_version})")
     return "\n".join([title, *(f"  {label + ':':23}{value}" for label, value in facts.items())])

@@ -16,6 +16,7 @@ from globargs.runtime.errors import BadType, BadValue
 from globargs.runtime.memory import Memory
 from globargs.runtime.residency import Residency
 from globargs.runtime.storage import Storage
+from globargs.spirv import surgery
 from globargs.support import names
 from globargs.support.errors import Error
 
@@ -42,8 +43,15 @@ class Build:
         module = self.loadable.module
         if helpers := scoped.helper_kernels(self.loadable):
             module = module.with_kernels(helpers)
+        return self._built(module.to_bytes())
+
+    def variant(self, kernel: str, size: Sequence[int]) -> cl.Program:
+        """One kernel, made to require a work-group size."""
+        return self._built(surgery.with_only(self.loadable.module.to_bytes(), [kernel], size))
+
+    def _built(self, module: bytes) -> cl.Program:
         try:
-            program = cl.Program(self.context, module.to_bytes())
+            program = cl.Program(self.context, module)
             program.build(self._options, self._devices)
         except cl.Error as error:
             raise self._failure(str(error)) from None
@@ -71,7 +79,8 @@ class Instance:
         self.kept = loadable.kept
         self.order = ordering.Order()
         self.storage = Storage(context, device, kind, self.manifest)
-        self._kernels: dict[str, cl.Kernel] = {}
+        self._build = build
+        self._kernels: dict[tuple[str, tuple[int, ...]], cl.Kernel] = {}
         self.residency = Residency(context, device, self._kernels.values(), self.order)
         if self.manifest.stable_addresses:
             self.residency.include_own(self.storage)
@@ -91,15 +100,18 @@ class Instance:
         kernel = self.kernel(tables.CONSTRUCTOR)
         return cl.enqueue_nd_range_kernel(queue, kernel, (1,), (1,), wait_for=after)
 
-    def kernel(self, name: str) -> cl.Kernel:
-        """The driver's kernel, with its implicit arguments bound once and for all."""
-        if name not in self._kernels:
-            kernel = cl.Kernel(self.program, name)
+    def kernel(self, name: str, size: tuple[int, ...] = ()) -> cl.Kernel:
+        """The driver's kernel, with its implicit arguments bound once and for all.
+
+        With a `size`, it is a variant that requires work-groups of that size.
+        """
+        if (name, size) not in self._kernels:
+            kernel = cl.Kernel(self._build.variant(name, size) if size else self.program, name)
             for index, block in enumerate(self.arguments[name], len(self.parameters[name])):
                 self.storage.bind(kernel, index, block)
             self.residency.declare(kernel)
-            self._kernels[name] = kernel
-        return self._kernels[name]
+            self._kernels[name, size] = kernel
+        return self._kernels[name, size]
 
     def locate(self, name: str, *, writing: bool = False) -> tuple[Memory, int]:
         if name in self.kept:

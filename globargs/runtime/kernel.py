@@ -22,7 +22,7 @@ Size = tuple[int, ...]
 # Its stub wants keywords, which are slow.
 _enqueue: Callable[..., cl.Event] = cl.enqueue_nd_range_kernel
 # `set_arg` tries each kind of memory object first, which takes longer than a whole launch.
-_set_bytes = getattr(cl.Kernel, "_set_arg_buf", cl.Kernel.set_arg)
+set_bytes = getattr(cl.Kernel, "_set_arg_buf", cl.Kernel.set_arg)
 
 
 class Kernel:
@@ -81,7 +81,7 @@ class Kernel:
             try:
                 for value in args:
                     if isinstance(value, generic):
-                        _set_bytes(handle, index, value)
+                        set_bytes(handle, index, value)
                     else:
                         handle.set_arg(index, value)
                     index += 1
@@ -126,7 +126,8 @@ class Kernel:
 
         def command(queue: cl.CommandQueue, after: Sequence[cl.Event]) -> cl.Event:
             shape = (global_size, local_size, global_offset)
-            return _enqueue(queue, self._handle, *shape, after, g_times_l, allow_empty_ndrange)
+            handle = self._handle_for(queue, local_size)
+            return _enqueue(queue, handle, *shape, after, g_times_l, allow_empty_ndrange)
 
         with self._lock:
             if queue is not self._queue:
@@ -138,7 +139,7 @@ class Kernel:
         with self._lock:
             try:
                 for handle in self._handles:
-                    (_set_bytes if isinstance(value, generic) else cl.Kernel.set_arg)(
+                    (set_bytes if isinstance(value, generic) else cl.Kernel.set_arg)(
                         handle, index, value
                     )
             except cl.Error as error:
@@ -184,6 +185,9 @@ class Kernel:
         self, queue: cl.CommandQueue, wait_for: Iterable[cl.Event] | None, command: Command
     ) -> cl.Event:
         return self._order.launch(queue, wait_for, command)
+
+    def _handle_for(self, queue: cl.CommandQueue, local_size: Size | None) -> cl.Kernel:
+        return self._handle
 
     def _select(self, queue: cl.CommandQueue) -> None:
         instance = self._instances.on(queue)

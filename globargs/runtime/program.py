@@ -1,5 +1,6 @@
 """`Program`: a module, built for the devices of a context."""
 
+import math
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -9,6 +10,7 @@ import pyopencl as cl
 
 from globargs.model.target import Target
 from globargs.pipeline import loading, lowering
+from globargs.runtime import wide
 from globargs.runtime.device import MEMORY_KINDS, MemoryKind, choose_memory, target_of
 from globargs.runtime.errors import BadType, BadValue, UnknownAttribute, UnknownName
 from globargs.runtime.instance import Build, BuildOptions, Instance, Instances
@@ -103,7 +105,9 @@ class Program:
         with instances.lock:
             if symbol not in self._kernels:
                 records = symbol in instances.all[0].manifest.snapshots
-                self._kernels[symbol] = (RecordingKernel if records else Kernel)(instances, symbol)
+                widens = any(math.isfinite(wide.limit(one, symbol)) for one in instances.all)
+                kind = RecordingKernel if records else wide.WideningKernel if widens else Kernel
+                self._kernels[symbol] = kind(instances, symbol)
             return self._kernels[symbol]
 
     def all_kernels(self) -> list[Kernel]:

@@ -11,8 +11,8 @@ from globargs.model.facts import SnapshotField
 from globargs.pipeline import report
 from globargs.runtime import native
 from globargs.runtime.instance import Instance, Instances, wait
-from globargs.runtime.kernel import Kernel, Size
 from globargs.runtime.ordering import Command
+from globargs.runtime.wide import WideningKernel
 from globargs.support import names
 from globargs.support.errors import Error
 
@@ -61,25 +61,13 @@ class _Bound(NamedTuple):
     """For a structure, 0xFF at each byte that is not padding."""
 
 
-class RecordingKernel(Kernel):
+class RecordingKernel(WideningKernel):
     """All launches write the same record, so each has the globals to itself."""
 
     def __init__(self, instances: Instances, name: str) -> None:
         super().__init__(instances, name)
         self._set: dict[Instance, dict[int, _Bound]] = {one: {} for one in instances.all}
         self._launched: dict[Instance, dict[int, _Bound]] = {}
-
-    def __call__(
-        self,
-        queue: cl.CommandQueue,
-        global_size: Size,
-        local_size: Size | None,
-        *args: Any,
-        **options: Any,
-    ) -> cl.Event:
-        with self._lock:
-            self.set_args(*args)
-            return self.enqueue(queue, global_size, local_size, **options)
 
     def set_arg(self, index: int, value: Any) -> None:
         with self._lock:

@@ -1,15 +1,17 @@
 """What runs in place of the tools of a compiler's device step, under `globargs wrap`."""
 
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Sequence
 
-from globargs.support import files, tools
+from globargs.support import files
 from globargs.support.errors import Bug, Error
 from globargs.wrap import workspace
 
 _PASSES = "hip-post-link-passes"
+_HEADER_BYTES = 4096
 
 
 def main() -> int:
@@ -20,6 +22,10 @@ def main() -> int:
             return _around_passes(command)
         if tool.startswith("llvm-spirv") and _bitcode_argument(command) and "-o" in command[:-1]:
             return _instead_of_translator(command)
+        if tool == workspace.BUNDLER:
+            return _status(_with_finished_inputs(command))
+        if tool == workspace.LINKER_WRAPPER:
+            return _status(_through_loader(command))
         return _status(command)
     except KeyboardInterrupt:
         return 130
@@ -39,18 +45,46 @@ def _status(command: Sequence[str]) -> int:
 
 def _real(tool: str) -> str:
     """The program that the compiler, our parent, would have run if we were not in its way."""
-    folder = os.environ[workspace.FOLDER_VARIABLE]
-    others = [p for p in os.environ.get("COMPILER_PATH", "").split(os.pathsep) if p != folder]
-    os.environ["COMPILER_PATH"] = os.pathsep.join(others)
-    compiler = os.path.realpath(f"/proc/{os.getppid()}/exe")
-    for name in dict.fromkeys([tool, tool.rstrip("0123456789").removesuffix("-")]):
-        try:
-            path = os.fsdecode(tools.run((compiler, f"-print-prog-name={name}"))[0]).strip()
-        except tools.ToolFailure:
-            break  # It is not clang, so PATH decides.
-        if os.path.isabs(path):
+    beside = os.path.dirname(os.path.realpath(f"/proc/{os.getppid()}/exe"))
+    listed = [*os.environ.get("COMPILER_PATH", "").split(os.pathsep), beside, *os.get_exec_path()]
+    folders = [folder for folder in listed if folder not in ("", workspace.folder())]
+    for name in tool, tool.rstrip("0123456789").removesuffix("-"):
+        for path in (os.path.join(folder, name) for folder in folders):
+            if os.path.isfile(path) and os.access(path, os.X_OK):
+                return path
+    raise Error(f"the compiler needs {tool}, which is neither beside it nor on PATH", "install it")
+
+
+def _with_finished_inputs(command: list[str]) -> list[str]:
+    """LLVM's own back end runs inside clang, so the bundler is the first to be shown its SPIR-V."""
+
+    def finished(path: str) -> str:
+        module = files.read(path) if os.path.isfile(path) else b""
+        if not module.startswith(workspace.SPIRV_MAGIC) or workspace.is_done(module):
             return path
-    return tools.require(tool, f"the {tool.replace('opt', 'llvm')} package")
+        from globargs.wrap import steps
+
+        return workspace.save(steps.finish_unseen(module))
+
+    for position, word in enumerate(command):
+        option, _, paths = word.partition("=")
+        if option.lstrip("-") == "input":
+            command[position] = f"{option}={finished(paths)}"
+        elif option.lstrip("-") == "inputs":
+            command[position] = f"{option}={','.join(map(finished, paths.split(',')))}"
+    return command
+
+
+def _through_loader(command: list[str]) -> list[str]:
+    """The linker wrapper takes the bundler from beside its own executable, or else from PATH.
+
+    When the dynamic loader starts it, its executable seems to be that loader.
+    """
+    with open(command[0], "rb") as file:
+        loader = re.search(rb"/[^\0\n]*/ld-[^\0/\n]*\.so[.\d]*(?=\0)", file.read(_HEADER_BYTES))
+    home = os.path.dirname(os.path.realpath(command[0]))
+    os.environ["PATH"] = os.pathsep.join([workspace.folder(), home, *os.get_exec_path()])
+    return [os.fsdecode(loader[0]), *command] if loader else command
 
 
 def _bitcode_argument(command: Sequence[str]) -> int | None:

@@ -10,7 +10,13 @@ from globargs.support.errors import Error
 from globargs.wrap import outputs, process, workspace
 
 # Clang prefers a translator named for its version, wherever it finds one.
-_HOOKED = ("opt", "llvm-spirv", *(f"llvm-spirv-{version}" for version in range(15, 40)))
+_HOOKED = (
+    "opt",
+    "llvm-spirv",
+    *(f"llvm-spirv-{version}" for version in range(15, 40)),
+    workspace.BUNDLER,
+    workspace.LINKER_WRAPPER,
+)
 _OTHER_FOLDER = "set TMPDIR to another folder"
 
 
@@ -45,6 +51,7 @@ def launch(command: Sequence[str]) -> int:
 def _check(path: str, *, is_linked_later: bool) -> None:
     is_sound = False
     try:
+        outputs.finish_if_bare(path)
         is_sound = not outputs.has_unlowered_code(path, is_linked_later=is_linked_later)
     finally:
         if not is_sound:

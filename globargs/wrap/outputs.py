@@ -67,12 +67,22 @@ def _candidates(arguments: Sequence[str]) -> list[str]:
     ]
 
 
+def finish_if_bare(path: str) -> None:
+    """SPIR-V that clang wrote by itself, and did not bundle, has passed no hook."""
+    with open(path, "rb") as file:
+        is_spirv = file.read(4) == workspace.SPIRV_MAGIC
+    if is_spirv and not workspace.is_done(module := files.read(path)):
+        from globargs.wrap import steps
+
+        files.write(path, steps.finish_unseen(module))
+
+
 def has_unlowered_code(path: str, *, is_linked_later: bool) -> bool:
     """Looks at a module, or at the bundles inside an object, a library or an executable."""
     if not os.path.getsize(path):
         return False
     with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as content:
-        if content[:4] in (b"BC\xc0\xde", b"\x03\x02\x23\x07", b"; Mo"):
+        if content[:4] in (b"BC\xc0\xde", workspace.SPIRV_MAGIC, b"; Mo"):
             modules = [content[:]]
         else:
             modules = [
@@ -86,7 +96,7 @@ def has_unlowered_code(path: str, *, is_linked_later: bool) -> bool:
 
 
 def _is_device_code(module: bytes, is_linked_later: bool) -> bool:
-    if is_linked_later and not module.startswith(b"\x03\x02\x23\x07"):
+    if is_linked_later and not module.startswith(workspace.SPIRV_MAGIC):
         return False
     is_text = re.match(rb'; ModuleID.*\n(?:.*\n){0,3}target triple = "spir', module)
     return bool(is_text) or formats.is_device_module(module)

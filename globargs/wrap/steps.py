@@ -62,6 +62,11 @@ def finish(module: bytes) -> bytes:
     return module if workspace.is_done(module) else _run(module, "spv", REQUEST)
 
 
+def finish_unseen(module: bytes) -> bytes:
+    """For SPIR-V whose bitcode may have passed no hook."""
+    return _run(module, "spv", REQUEST._replace(abi="hip"))
+
+
 def _warn_of_managed(product: Product) -> None:
     for name in managed.pointers(product.outcome.facts.globals) if product.outcome else ():
         workspace.say(

@@ -7,6 +7,12 @@ from globargs.support import errors, files
 
 FOLDER_VARIABLE = "GLOBARGS_WRAP_FOLDER"
 SUBJECT_VARIABLE = "GLOBARGS_WRAP_SUBJECT"
+BUNDLER, LINKER_WRAPPER = "clang-offload-bundler", "clang-linker-wrapper"
+SPIRV_MAGIC = b"\x03\x02\x23\x07"
+
+
+def folder() -> str:
+    return os.environ[FOLDER_VARIABLE]
 
 
 def say(severity: str, message: object) -> None:
@@ -14,12 +20,12 @@ def say(severity: str, message: object) -> None:
 
 
 def _path(data: bytes, suffix: str) -> str:
-    return os.path.join(os.environ[FOLDER_VARIABLE], hashlib.sha256(data).hexdigest() + suffix)
+    return os.path.join(folder(), hashlib.sha256(data).hexdigest() + suffix)
 
 
-def save(bitcode: bytes) -> str:
-    path = _path(bitcode, ".bc")
-    files.write(path, bitcode)
+def save(module: bytes) -> str:
+    path = _path(module, ".spv" if module.startswith(SPIRV_MAGIC) else ".bc")
+    files.write(path, module)
     return path
 
 

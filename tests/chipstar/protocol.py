@@ -56,8 +56,10 @@ class Host:
             self.launch(f"__chip_var_bind_{name}", cl.SVM(self.storage[name]))
 
     def reset(self):
-        assert "__chip_var_init_all" not in self.kernels
-        for name in self._initialised:
+        is_combined = "__chip_var_init_all" in self.kernels
+        if is_combined:
+            self.launch("__chip_var_init_all")
+        for name in () if is_combined else self._initialised:
             takes_storage = self.kernels[f"__chip_var_init_{name}"].num_args == 1
             own = [cl.SVM(self.storage[name])] if takes_storage else []
             self.launch(f"__chip_var_init_{name}", *own)

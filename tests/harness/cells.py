@@ -11,9 +11,11 @@ class Build(NamedTuple):
     llvm: int
     level: str
     debug: bool = False
+    back_end: bool = False
+    """LLVM's own back end writes the SPIR-V, and not llvm-spirv."""
 
     def __str__(self):
-        return f"llvm{self.llvm} {self.level}{' g' * self.debug}"
+        return f"llvm{self.llvm} {self.level}{' g' * self.debug}{' llc' * self.back_end}"
 
     @property
     def tags(self):
@@ -34,6 +36,8 @@ BUILDS = (
     Build(19, "O0", debug=True),
     Build(22, "O2", debug=True),
     Build(15, "O2", debug=True),
+    Build(22, "O0", back_end=True),
+    Build(22, "O2", back_end=True),
 )
 
 MODES = {
@@ -76,6 +80,8 @@ class Cell(NamedTuple):
 def _exists(program, cell):
     if cell.column.mode in LAYER_HOSTS and cell.driver != "llvmpipe":
         return False
+    if cell.build.back_end and cell.column.mode not in ("all", "target", "runtime"):
+        return False
     if program.language == "spvasm":
         return cell.column.route == "spirv" and cell.build == BUILDS[0]
     if program.language == "ll":
@@ -100,6 +106,7 @@ def for_ci(program):
     cells = every(program)
     if (wanted := program.rule("only", frozenset())) is not None:
         choices = [set(words.split()) for words in wanted.split(",")]
+        cells = [cell for cell in cells if not cell.build.back_end]
         return [c for c in cells if not c.build.debug and any(tags <= c.tags for tags in choices)]
     chosen = [
         cell
@@ -110,13 +117,21 @@ def for_ci(program):
     for column, driver in itertools.product(COLUMNS, DRIVERS):
         if column.mode != "all":
             group = [cell for cell in cells if (cell.column, cell.driver) == (column, driver)]
+            group = [cell for cell in group if not cell.build.back_end]
             usable = [cell for cell in group if program.rule("excluded", cell.tags) is None]
             candidates = (
                 [cell for cell in usable if cell.build in _spread(number)] or usable or group
             )
             turn = number + list(MODES).index(column.mode)
             chosen += candidates[turn % len(candidates) :][:1] if candidates else []
-    return chosen
+    back_end = BUILDS[9 + number % 2]
+    return chosen + [
+        cell
+        for cell in cells
+        if cell.build.back_end
+        and (cell.build == back_end or program.language == "ll")
+        and (cell.column.mode, cell.driver) == ("target", "llvmpipe")
+    ]
 
 
 def _spread(number):

@@ -1,5 +1,6 @@
 """Compiles and lowers a program for each of its cells, checking all that needs no driver."""
 
+import contextlib
 import functools
 import hashlib
 import re
@@ -68,7 +69,7 @@ class _Preparation:
         product = self._product(cell.build, cell.column)
         if mode == "default":
             self._check_kept(cell, product)
-        if mode == "all" and cell.column.route == "spirv":
+        if mode == "all" and cell.column.route == "spirv" and not cell.build.back_end:
             self._check_tables(cell, product)
         if (limit := self._program.rule("at_most", cell.tags)) and len(product.module) > int(limit):
             raise Fault(f"the module has {len(product.module)} bytes, more than {limit}")
@@ -100,6 +101,8 @@ class _Preparation:
         return compile_source(program.source, *flags, llvm=build.llvm)
 
     def _translate(self, bitcode, build):
+        if build.back_end:
+            return tools.llc(bitcode)
         if build.llvm == 15 and self._program.language == "hip":
             # llvm-spirv-15 refuses the casts with which clang 15 fills this list.
             text = re.sub(r"(?m)^@llvm.compiler.used .*", "", tools.llvm_dis(bitcode, 15))
@@ -115,7 +118,8 @@ class _Preparation:
             return Product(module)
 
         target = "bc" if column.mode == "opt" else "spv"
-        result = globargs.lower(module, output_format=target, **_OPTIONS[column.mode])
+        with tools.without("llvm-spirv") if build.back_end else contextlib.nullcontext():
+            result = globargs.lower(module, output_format=target, **_OPTIONS[column.mode])
         module = result.module
         if column.mode == "opt":
             module = tools.translate(tools.opt(module, "-O2", llvm=build.llvm), llvm=build.llvm)

@@ -61,13 +61,7 @@ class Layer:
 
     def hide_tools(self, *prefixes):
         """Gives the layer a PATH without these programs."""
-        folder = self.folder / "bin"
-        folder.mkdir()
-        for directory in filter(os.path.isdir, os.get_exec_path()):
-            for name in set(os.listdir(directory)) - set(os.listdir(folder)):
-                if not name.startswith(prefixes):
-                    (folder / name).symlink_to(Path(directory, name))
-        self.variables["PATH"] = folder
+        self.variables["PATH"] = tools.path_without(*prefixes)
 
     def c_command(self, *scenarios, flags=()):
         source = HERE / "counter.cl"

@@ -16,7 +16,7 @@ CHECKSUM = slice(16, 48)
 
 
 def entry(memory=Memory.SVM, size=32, align=16, offset=8, field=8, target=0, place=(0, 16)):
-    device = wire.Device(memory, 0, 0, 0, Target("any", 8), "", "")
+    device = wire.Device(memory, 0, 0, 0, Target("any", 8), "", "", ())
     request = wire.Request(wire.Kind.EXECUTABLE, wire.Origin.IL, device, None)
     run = Run(offset, bytearray(16), [(field, target, -1)])
     answer = Answer(

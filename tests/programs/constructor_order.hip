@@ -11,7 +11,6 @@ __device__ int next = 5;
 struct Ticket {
     int number;
     NOINLINE __device__ Ticket(int step) : number(next += step) {}
-    __device__ ~Ticket() { number = 0; }
 };
 __device__ Ticket first(1), second(10);
 

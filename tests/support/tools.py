@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 LLVM_VERSIONS = (15, 19, 22)
 PRELUDE = Path(__file__).with_name("prelude.h")
@@ -89,6 +90,28 @@ def opt(bitcode, *flags, llvm=19):
 def translate(bitcode, *flags, llvm=19):
     """SPIR-V from llvm-spirv, which has to match the version that wrote the bitcode."""
     return convert(bitcode, f"llvm-spirv-{llvm}", *flags)
+
+
+def llc(bitcode):
+    """SPIR-V from LLVM's own back end."""
+    flags = ("-O0", "-mtriple=spirv64-unknown-unknown", "-filetype=obj")
+    return convert(bitcode, "llc-22", *flags, "--spirv-ext=+SPV_INTEL_function_pointers")
+
+
+@functools.cache
+def path_without(*prefixes):
+    """A PATH that has every program but those whose names start like this."""
+    folder = Path(tempfile.mkdtemp(dir=cache_folder()))
+    for directory in filter(os.path.isdir, os.get_exec_path()):
+        for name in set(os.listdir(directory)) - set(os.listdir(folder)):
+            if not name.startswith(prefixes):
+                (folder / name).symlink_to(Path(directory, name))
+    return str(folder)
+
+
+def without(*prefixes):
+    """A context in which those programs cannot be found."""
+    return mock.patch.dict(os.environ, PATH=path_without(*prefixes))
 
 
 def spirv_as(text, *flags, version="1.2"):

@@ -4,25 +4,20 @@
 Nothing here imports pyopencl or numpy.
 """
 
-import hashlib
 import os
-import shutil
 import signal
 import sys
-from collections.abc import Sequence
-from pathlib import Path
-from typing import NoReturn
 
 from globargs._version import VERSION
-from globargs.runtime.layer import cache, library
+from globargs.runtime.layer import folders, library
 from globargs.support.errors import Error
 
 _PREFIX = "GLOBARGS_LAYER_"
 _HELPER_NEEDS = ("LD_LIBRARY_PATH", "TMPDIR")
-_HERE = Path(__file__).absolute().parent
+_HERE = os.path.dirname(os.path.abspath(__file__))
 
 
-def run(argv: Sequence[str]) -> NoReturn:
+def run(argv: list[str]) -> None:
     """Becomes the program, so that its exit status and its signals are its own."""
     if not argv or not argv[0]:
         raise Error("no program was named", "write `globargs run PROGRAM [ARGUMENT...]`")
@@ -44,7 +39,8 @@ def run(argv: Sequence[str]) -> NoReturn:
 def _python_changed_locale() -> bool:
     """In the C locale, Python sets LC_CTYPE for itself and its children."""
     try:
-        original = Path("/proc/self/environ").read_bytes()
+        with open("/proc/self/environ", "rb") as file:
+            original = file.read()
     except OSError:
         return False
     return "LC_CTYPE" in os.environ and b"\0LC_CTYPE=" not in b"\0" + original
@@ -52,18 +48,13 @@ def _python_changed_locale() -> bool:
 
 def environment() -> dict[str, str]:
     """This process's variables, and those that put a program under the layer."""
-    path = str(library.build())
-    if os.pathsep in path:
-        raise Error(
-            f"OPENCL_LAYERS cannot name {path}, which holds a colon",
-            "set XDG_CACHE_HOME to another folder",
-        )
+    path = library.loadable()
     layers = os.environ.get("OPENCL_LAYERS", "").split(os.pathsep)
     others = [layer for layer in layers if layer and not library.is_ours(layer)]
     settings = {
         "PYTHON": sys.executable,
-        "SCRIPT": str(_HERE / "helper" / "main.py"),
-        "CACHE": str(cache.folder("programs")),
+        "SCRIPT": os.path.join(_HERE, "helper", "main.py"),
+        "CACHE": folders.cache("programs"),
         "IDENTITY": _identity(),
     }
     # These are all that the helper gets, whatever the program does to its own environment.
@@ -78,8 +69,10 @@ def environment() -> dict[str, str]:
 
 def status() -> str:
     """What `doctor` says."""
+    import shutil
+
     try:
-        library.build()
+        library.loadable()
     except Error as error:
         return f"globargs run: not available: {error}"
     if not shutil.which("spirv-link"):
@@ -89,6 +82,11 @@ def status() -> str:
 
 def _identity() -> str:
     """Changes with our version or our code, either of which could change an answer."""
-    paths = sorted(_HERE.parents[1].rglob("*.py"))
-    stamps = [(str(path), (status := path.stat()).st_size, status.st_mtime_ns) for path in paths]
-    return f"{VERSION}-{hashlib.sha256(ascii(stamps).encode()).hexdigest()[:32]}"
+    stamps, pending = [], [os.path.dirname(os.path.dirname(_HERE))]
+    while pending:
+        for entry in os.scandir(pending.pop()):
+            if entry.name.endswith(".py"):
+                stamps.append((entry.path, (status := entry.stat()).st_size, status.st_mtime_ns))
+            elif entry.name != "__pycache__" and entry.is_dir():
+                pending.append(entry.path)
+    return f"{VERSION}-{library.checksum(ascii(sorted(stamps)).encode()).hex()}"

@@ -196,7 +196,8 @@ class Evaluator:
             chain = self.chain(operation)
             step = self._offset(chain, opcode in groups.ELEMENT_CHAINS)
             address = compute(op.IAdd, [self._scalar(chain.base), step], bits, bits, pointer_bits)
-            self._check_inside(address)
+            if operation.is_constant:
+                self._check_inside(address)
             return address
         if opcode == op.ConvertPtrToU:
             self._check_unambiguous(inputs[0])

@@ -228,7 +228,7 @@ class Editor:
         for section in _SECTIONS:
             earlier += section
             for opcode in filter(self._additions.__contains__, section):
-                self.insert(self._end_of(earlier), self._additions[opcode])
+                self.insert(self._end_of(earlier), self._additions[opcode], first=True)
         self.insert(self.index.code_start, list(chain(*self.declared.values())), first=True)
         self.insert(len(self.words), self._functions)
 

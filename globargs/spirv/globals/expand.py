@@ -34,9 +34,6 @@ class Context(NamedTuple):
     """By variable, its slot, its type and its storage class."""
     expanded: Set[int]
     """The constants that functions must compute for themselves."""
-    global_pointers: dict[int, tuple[int, int]]
-    """Each value that provably points into a converted global, with the id and the type of a
-    global-space pointer to the same place, which may be that very value."""
 
 
 class Frame(Code):
@@ -132,8 +129,6 @@ class Frame(Code):
                 result = self.value(op.Bitcast, type_id, result)
         else:
             result = self.convert(self.address(slot), type_id)
-        if space == Space.GLOBAL:
-            self._context.global_pointers[result] = result, type_id
         self._values[variable] = result
         return result
 
@@ -171,13 +166,9 @@ class Frame(Code):
         return self.value(opcode, operation.type, *parts)
 
     def _step(self, operation: Operation, base: int) -> int:
-        """A cast or a chain. It is done in global space when its base is a converted global."""
-        editor, known = self.editor, self._context.global_pointers
-        local = self._values.get(base, base)
-        given = self._pointer(local, self._symbols.evaluator.type_of(base))
-        if local in known:
-            given = Pointer(known[local][0], Space.GLOBAL, given.pointee, known[local][1])
-        space, pointee = self._symbols.types.pointers[operation.type]
+        """A cast or a chain."""
+        editor = self.editor
+        given = self._pointer(self._values.get(base, base), self._symbols.evaluator.type_of(base))
         if operation.opcode not in groups.POINTER_CASTS:
             _, source, indices, reached = self._symbols.evaluator.chain(operation)
             operands = [self._values.get(index, index) for index in indices]
@@ -189,13 +180,7 @@ class Frame(Code):
             type_id = editor.pointer_type(given.space, reached)
             result = self.value(operation.opcode, type_id, *operands)
             given = Pointer(result, given.space, reached, type_id)
-        if local not in known or space not in (Space.GLOBAL, Space.GENERIC):
-            return self.convert(given, operation.type)
-        given = self.pointing_to(given, pointee)
-        result = self.convert(given, operation.type)
-        known[given.id] = given.id, given.type
-        known[result] = known[given.id] if space == Space.GENERIC else (result, operation.type)
-        return result
+        return self.convert(given, operation.type)
 
     def place(self) -> None:
         """Puts the instructions after the function's variables, which have to come first."""

@@ -10,7 +10,6 @@ from globargs.spirv.binary.editor import Code, Editor
 from globargs.spirv.binary.enums import LISTS_EVERY_VARIABLE, Space
 from globargs.spirv.globals import snapshots
 from globargs.spirv.globals.expand import Context, Frame
-from globargs.spirv.globals.narrow import Narrower, Use
 from globargs.spirv.globals.signatures import Signatures
 from globargs.spirv.globals.sweep import mend_remarks, sweep
 
@@ -52,7 +51,7 @@ class Rewriter:
         if expands:
             self._copy_literals()
         expanded = self._scanner.expandable if expands else set()
-        context = Context(symbols, editor, plan.slots, self._converted, expanded, {})
+        context = Context(symbols, editor, plan.slots, self._converted, expanded)
         self._rewrite_functions(context)
         sweep(symbols, editor, self._deleted, self._still_used)
         mend_remarks(editor, editor.forgotten)
@@ -94,11 +93,10 @@ class Rewriter:
         names = symbols.function_names if plan.signatures else {}
         changes = {f: plan.signatures[name] for f, name in names.items() if name in plan.signatures}
         signatures = Signatures(context, changes)
-        narrower = Narrower(context)
         for result, body in symbols.bodies.items():
             frame = signatures.change(body)
             if result in symbols.uses:
-                narrower.narrow(body, self._substitute(context, frame, result))
+                self._substitute(context, frame, result)
             if result in changes and result in symbols.entry_points:
                 snapshot = plan.snapshots.get(names[result])
                 launch = signatures.launch_code(body, frame, snapshot is not None)
@@ -109,10 +107,10 @@ class Rewriter:
             if frame.words:
                 frame.place()
 
-    def _substitute(self, context: Context, frame: Frame, function: int) -> list[Use]:
-        """Gives a function its own values for what it names, and says which point into globals."""
+    def _substitute(self, context: Context, frame: Frame, function: int) -> None:
+        """Gives a function its own values for what it names."""
         words, editor = self._index.words, self._editor
-        replaced, staying = [], frame.constants
+        staying = frame.constants
         for at, position, certain in self._symbols.uses[function]:
             if at in editor.removed or position in self._copied_operands:
                 continue
@@ -124,13 +122,10 @@ class Rewriter:
                 frame.do(op.Store, words[at + 2], frame.local(named))
                 editor.resize(at, 1, [])
             else:
-                local = editor.words[position] = frame.local(named)
-                if local in context.global_pointers:
-                    replaced.append((at, position))
+                editor.words[position] = frame.local(named)
         if staying:
             self._still_used |= staying
             self._variables_used[function] |= staying & self._symbols.variables.keys()
-        return replaced
 
     def _update_interfaces(self) -> None:
         index = self._index
