@@ -30,8 +30,8 @@ def test_the_documented_format_is_what_is_read():
     ]
     tables = written_by_hand(entries, b"xyz", pack={"name": "pack", "size": 24, "align": 8})
     assert manifest.decode(tables).blocks() == [
-        ("p", 8, 8, ((), ((0, "pack", 7),))),
-        ("pack", 24, 8, (((10, b"xyz"),), ((0, "p", 0),))),
+        ("p", 8, 8, ((), ((0, "pack", 7),), ())),
+        ("pack", 24, 8, (((10, b"xyz"),), ((0, "p", 0),), ())),
     ]
 
 

@@ -5,7 +5,6 @@ from types import SimpleNamespace
 from typing import Final
 
 from globargs.cli.console import Console
-from globargs.pipeline import api, formats
 from globargs.support import files
 
 _FORMATS: Final = ("bc", "ll", "spv", "spvasm")
@@ -18,6 +17,12 @@ _SAME_NAME = (
 def main(options: SimpleNamespace, console: Console) -> int:
     suffix = os.path.splitext(options.output or "")[1][1:].lower()
     data = console.read(options.input)
+    if data.startswith(b"BC") and not options.llvm_version:
+        from globargs.llvm import toolchain
+
+        toolchain.start_reading(data)
+    from globargs.pipeline import api, formats
+
     result = api.lower(
         data,
         convert_all=options.all,

@@ -72,16 +72,19 @@ class FunctionRewriter:
 
     def _rewrite_lines(self, body: str, needed: list[str]) -> str:
         """Visits the lines that name a symbol, and notes the constants that they need."""
-        lines = body.split("\n")
-        for number, line in enumerate(lines):
-            if "@" not in line:
-                continue
-            if line.startswith(_DEBUG_STARTS):
-                lines[number] = self._forget(line)
+        pieces: list[str] = []
+        end = 0
+        while (position := body.find("@", end)) >= 0:
+            start = body.rfind("\n", 0, position) + 1
+            pieces.append(body[end:start])
+            end = lexer.end_of_line(body, position)
+            if body.startswith(_DEBUG_STARTS, start):
+                pieces.append(self._forget(body[start:end]))
             else:
-                lines[number], names = self._rewrite_symbols(line)
+                line, names = self._rewrite_symbols(body[start:end])
+                pieces.append(line)
                 needed += names
-        return "\n".join(lines)
+        return "".join([*pieces, body[end:]])
 
     def _rewrite_symbols(self, line: str) -> tuple[str, list[str]]:
         names_global = False

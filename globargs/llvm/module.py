@@ -8,7 +8,7 @@ from functools import cached_property
 from globargs.llvm import emit, printf, reading, rewrite, scan, toolchain, variables
 from globargs.llvm.builder import Dialect
 from globargs.llvm.index import Index, has_typed_pointers
-from globargs.llvm.lexer import Unsupported
+from globargs.llvm.lexer import NAME, Unsupported
 from globargs.llvm.toolchain import Toolchain
 from globargs.model import managed, reasons, synthetic
 from globargs.model.facts import Facts, Plan
@@ -18,7 +18,8 @@ from globargs.support.errors import Bug, Error
 
 _DEBUG_VERSION = re.compile(r'(!"Debug Info Version", i32 )\d+')
 _CONSTRUCTORS = re.compile(r"\n@llvm\.global_[cd]tors = [^[]*\[[1-9]")
-_BITS_IN_AGGREGATES = (" x i1]", "{ i1,", ", i1, ", " i1 }")
+_HIDDEN_IMPORT = re.compile(rf"(\n@{NAME} = external (?:dso_local )?|\ndeclare )hidden ")
+_BITS_IN_AGGREGATE = re.compile(r" i1[],]| i1 }")
 _REPORT = "check the input with `opt -passes=verify`; if it is sound, report this with the module"
 
 
@@ -77,7 +78,8 @@ class LlvmModule:
     @property
     def may_have_odd_layouts(self) -> bool:
         """A cheap test for the types that the `layout` pass deals with."""
-        return "[0 x " in self.text or any(map(self.text.__contains__, _BITS_IN_AGGREGATES))
+        head = self.text[: self.text.find("\ndefine ")]
+        return "[0 x " in self.text or _BITS_IN_AGGREGATE.search(head) is not None
 
     def scan(self, *, trace_addresses: bool) -> Facts:
         with refusing():
@@ -112,6 +114,10 @@ class LlvmModule:
         if newer is None:
             raise toolchain.missing(reading.FIRST_OPAQUE_ONLY)
         return LlvmModule(newer.text_of(self.to_bytes()), newer, None)
+
+    def with_visible_imports(self) -> "LlvmModule":
+        """LLVM's back end would take a hidden one for a definition that is all zeros."""
+        return self.edited(_HIDDEN_IMPORT.sub(r"\1", self.text), is_printed=self._is_printed)
 
     def to_bytes(self) -> bytes:
         with refusing():

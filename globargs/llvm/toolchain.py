@@ -3,9 +3,11 @@
 Newer LLVMs write what older ones reject, so the producer's own version is preferred.
 """
 
+import contextlib
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from importlib.util import find_spec
 from typing import NamedTuple
@@ -28,7 +30,8 @@ class Toolchain(NamedTuple):
     assembler: tuple[str, ...]
 
     def disassemble(self, bitcode: bytes) -> bytes:
-        return tools.run(self.disassembler, bitcode)[0]
+        started = _STARTED.pop((self, bitcode), None) if _STARTED else None
+        return started() if started else tools.run(self.disassembler, bitcode)[0]
 
     def text_of(self, bitcode: bytes) -> str:
         """As `module.Index` wants it, with a newline before every line."""
@@ -40,6 +43,29 @@ class Toolchain(NamedTuple):
         if "ignoring invalid debug info" in warnings:
             raise tools.ToolFailure(f"invalid debug info: {tools.summary(warnings)}")
         return bitcode
+
+
+_STARTED: dict[tuple[Toolchain, bytes], Callable[[], bytes]] = {}
+
+
+def start_reading(bitcode: bytes) -> None:
+    """Lets llvm-dis work while Python imports the rest. Any failure is left to the real reading."""
+    version, triple = read_header(bitcode)
+    if not version or not (chosen := exactly(version, triple)):
+        return
+    texts: list[bytes] = []
+
+    def read() -> None:
+        with contextlib.suppress(tools.ToolFailure, Error, OSError):
+            texts.append(tools.run(chosen.disassembler, bitcode)[0])
+
+    def result() -> bytes:
+        thread.join()
+        return texts[0] if texts else chosen.disassemble(bitcode)
+
+    thread = threading.Thread(target=read, daemon=True)
+    thread.start()
+    _STARTED[chosen, bitcode] = result
 
 
 def exactly(version: int, triple: str) -> Toolchain | None:
@@ -108,9 +134,11 @@ def translate(bitcode: bytes, version: int, flags: Sequence[str] = ()) -> bytes:
             command = [clang, "-cc1", "-triple", triple, "-emit-obj", "-O0", "-x", "ir"]
             return run_translator(command, bitcode, ["-mllvm"])
     raise Error(
-        f"needs llvm-spirv, llc or clang, of LLVM {max(version, _FIRST_WITH_BACK_END)} or later, "
-        f"or llvm-spirv-{version}, to become SPIR-V, and none is on PATH",
-        "install one of them, or write a .bc",
+        f"needs llvm-spirv {version} or later to become SPIR-V, or else the llc or clang of LLVM "
+        f"{max(version, _FIRST_WITH_BACK_END)} or later, and none is on PATH",
+        f"install the llvm-spirv-{version} package, or write a .bc"
+        if version <= _NEWEST_TESTED
+        else f"put clang-{version} on PATH, or write a .bc",
     )
 
 

@@ -79,7 +79,7 @@ class Manifest(NamedTuple):
 def encode(manifest: Manifest) -> dict[str, bytes]:
     """The tables that carry a manifest."""
     variables = [manifest.globals[name] for name in sorted(manifest.globals)]
-    document = {
+    document: dict[str, object] = {
         "pointer_size": manifest.pointer_size,
         "stable_addresses": manifest.stable_addresses,
         "pack": manifest.pack._asdict() if manifest.pack else None,

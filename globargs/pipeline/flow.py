@@ -26,10 +26,11 @@ def run(data: bytes, source: Format, output: Format, request: Request) -> tuple[
             product.module = original.without_debug_info()
         if is_llvm:
             repair_llvm(product)
+            is_odd = _llvm(product).may_have_odd_layouts
             # Translation loses some of what the globals need, so they go first whatever the target.
             lowering.convert(product, request._replace(is_loading=False, converts=True))
-            if target or product.repairs or output not in formats.LLVM:
-                keep_layout(product)
+            if is_odd and (target or product.repairs or output not in formats.LLVM):
+                apply_to_llvm("layout", product)
         is_unchecked = is_llvm and output not in formats.LLVM and _translate(product)
         if target and output not in formats.LLVM:
             _repair(product, request, target)
@@ -54,12 +55,6 @@ def repair_llvm(product: Product) -> None:
         from globargs.llvm.passes import aliases
 
         product.module = aliases.run_where_globals_need_it(module)
-
-
-def keep_layout(product: Product) -> None:
-    """Storage is laid out by LLVM's rules, and the code that uses it has to follow them."""
-    if _llvm(product).may_have_odd_layouts:
-        apply_to_llvm("layout", product)
 
 
 def apply_to_llvm(name: str, product: Product) -> None:
@@ -90,7 +85,7 @@ def _translate(product: Product) -> bool:
 
     is_back_end = toolchain.translator(_llvm(product).toolchain.version) is None
     if is_back_end:
-        product.module = product.module.without_debug_info()
+        product.module = _llvm(product).without_debug_info().with_visible_imports()
     translated = formats.read(formats.write(product.module, "spv", product.warnings), "spv")
     # llvm-spirv leaves constants of its own out of the entry points' interfaces.
     product.module = translated.rewrite(Plan.for_tables({}))

@@ -25,7 +25,8 @@ def detect(data: bytes) -> Format:
     if data.startswith(BINARIES):
         raise Error(
             f"is an {'ELF file' if data[0] == 0x7F else 'archive'}, not a device module",
-            "compile with --offload-device-only, rebuild with `globargs wrap`, or use `globargs run`",
+            "compile with --offload-device-only, rebuild with `globargs wrap`, "
+            "or use `globargs run`",
         )
     if not data:
         raise Error("is empty", "check the command that should have written it")

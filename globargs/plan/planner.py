@@ -27,7 +27,7 @@ class Options(NamedTuple):
     must_convert: frozenset[str] = frozenset()
     """Converted even if cross-referenced or address-taken."""
     most_pointers: int | None = None
-    """The globals of a function that needs more go into the pack, unless they were lowered before."""
+    """The globals of a function that needs more are packed, unless they were lowered before."""
     marks_constants: bool = False
     """The manifest says which globals no kernel may write."""
 

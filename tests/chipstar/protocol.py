@@ -30,12 +30,13 @@ def table(module, name):
 
 
 class Host:
-    def __init__(self, queue, module, already_allocated=()):
+    def __init__(self, queue, module, already_allocated=(), executes=True):
         """`already_allocated` are unregistered names that an earlier module announced."""
         self.queue = queue
         program = cl.Program(queue.context, module).build()
         self.kernels = {kernel.function_name: kernel for kernel in program.all_kernels()}
         self.module = module
+        self._executes = executes
         self.storage = {}
         self._initialised = []
         for name in [k.removeprefix(_INFO) for k in self.kernels if k.startswith(_INFO)]:
@@ -44,7 +45,9 @@ class Host:
         self.reset()
 
     def _allocate(self, name):
-        size, alignment, initialised = self.results(_INFO + name, 3)
+        size, alignment, initialised = (
+            self.results(_INFO + name, 3) if self._executes else (8, 8, 1)
+        )
         assert size > 0
         assert alignment > 0
         # As in chipStar, the alignment is ignored, and fresh memory holds anything.

@@ -33,7 +33,7 @@ class _Generator:
         self.random = random.Random(seed)
         self.lines = []
         self.scalars, self.arrays, self.pointers, self.tables = [], [], [], []
-        self.plain, self.functions = [], []
+        self.plain, self.functions, self.callbacks = [], [], []
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -152,6 +152,8 @@ class _Generator:
         return place.text
 
     def statement(self, statics):
+        if self.callbacks and self.chance(0.4):
+            return self.callback_statement()
         kind = self.random.randrange(9)
         array = self.random.choice(self.arrays)
         if kind == 0 and self.functions:
@@ -173,6 +175,24 @@ class _Generator:
         if kind == 6:
             return f"if (x & {1 << self.random.randrange(5)}) {{ {self.statement(statics)} }}"
         return f"{self.lvalue(statics)} += x >> {self.random.randrange(9)};"
+
+    def add_function_table(self):
+        """Later functions call through it, and go only into later tables, so none recurses."""
+        name, members = f"t{len(self.lines)}", self.random.choices(self.functions, k=3)
+        self.lines.append(f"__device__ u64 (*{name}[4])(u64) = {{{', '.join(members)}}};")
+        self.callbacks.append((name, members))
+
+    def callback_statement(self):
+        table, members = self.random.choice(self.callbacks)
+        member = self.random.choice(members)
+        return self.random.choice(
+            [
+                f"x += {table}[x % 3](x + 2);",
+                f"x += {table}[x % 4] ? {table}[x % 4](x) : 5;",
+                f"x += {table}[x % 4] == {member};",
+                f"{table}[3] = x & 2 ? {member} : x & 1 ? {table}[x % 3] : nullptr;",
+            ]
+        )
 
     def body(self, calls):
         lines, statics = [], []
@@ -216,7 +236,7 @@ class _Generator:
         yield from (f"read {name}" for name in self.plain)
 
 
-def program(seed, *, cycles, prints=True):
+def program(seed, *, cycles, prints=True, tables=False):
     """llvm-spirv cannot translate a program with `cycles`, so those must be lowered first."""
     generator = _Generator(seed)
     generator.add_array()
@@ -237,10 +257,14 @@ def program(seed, *, cycles, prints=True):
     )
     for _ in range(generator.random.randint(1, 5)):
         generator.add_function()
+        if tables and len(generator.callbacks) < 2 and generator.chance(0.5):
+            generator.add_function_table()
     kernels = [f"k{index}" for index in range(generator.random.randint(1, 2))]
     for name in kernels:
         generator.add_kernel(name)
     generator.lines.append(generate_pointers.kernel(generator.random, prints=prints))
     every_step = [*generator.steps(kernels), *generate_pointers.steps(generator.random)]
+    every_step += ["translate --spirv-ext=+SPV_INTEL_function_pointers"] * bool(generator.callbacks)
+    every_step.append("fragile [llc]")
     steps = "".join(f"//! {step}\n" for step in every_step)
     return parse(f"random_{seed}.hip", steps + _PREAMBLE + "\n".join(generator.lines) + "\n")

@@ -30,6 +30,10 @@ class Fault(Exception):
     pass
 
 
+class ProducerFailed(Exception):
+    """Before globargs saw the module."""
+
+
 class Product(NamedTuple):
     module: bytes
     kept: tuple[str, ...] = ()
@@ -44,6 +48,8 @@ def prepare(program, cells, folder):
     for cell in cells:
         try:
             prepared[cell] = preparation.job(cell)
+        except ProducerFailed:
+            prepared[cell] = Outcome("excluded", "the translator or the back end fails on it")
         except Bug as bug:
             prepared[cell] = Outcome("WRONG", str(bug))
         except globargs.Error as error:
@@ -113,7 +119,12 @@ class _Preparation:
     def _make_product(self, build, column):
         module = self._compile(build)
         if column.route == "spirv" and self._program.language != "spvasm":
-            module = self._translate(module, build)
+            try:
+                module = self._translate(module, build)
+            except tools.ToolError:
+                if self._program.rule("fragile", build.tags) is None:
+                    raise
+                raise ProducerFailed from None
         if column.mode not in _OPTIONS:
             return Product(module)
 

@@ -22,6 +22,7 @@ _RULES = (
     "refused",
     "refused_step",
     "excluded",
+    "fragile",
     "differs",
     "only",
     "at_most",

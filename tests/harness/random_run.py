@@ -1,4 +1,4 @@
-"""Checks seeded random programs, lowered with --all, against the same source run on the host."""
+"""Checks seeded random programs against the same source run on the host."""
 
 import argparse
 import random
@@ -6,12 +6,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.harness import cells, generate, matrix, table
+from tests.harness import cells, generate, generate_layouts, matrix, table
 from tests.harness.cells import Cell, Column
 
 # Each route's modes that convert everything.
 _MODES = {
-    "llvm": ("all", "all", "target", "pack", "opt", "further"),
+    "llvm": ("all", "all", "target", "pack", "opt", "further", "runtime"),
     "spirv": ("all", "target", "pack", "runtime", "layer-py"),
 }
 _VALIDATED = ("all", "pack", "opt")
@@ -25,15 +25,23 @@ def choose(seed, route, driver):
         mode = "runtime"
     if build.llvm == 15 and (build.level == "O2" or mode == "opt") and mode in _VALIDATED:
         mode = "target"  # llvm-spirv 15 orders blocks invalidly, and only this mode mends that.
+    if build.back_end:
+        mode = "target"
     is_lowered_first = route == "llvm" and mode != "further"
     prints = route == "llvm" or build.llvm != 15
-    program = generate.program(seed, cycles=is_lowered_first, prints=prints)
+    # llvm-spirv 15 and the back end write invalid modules for pointers to functions.
+    is_sound = route == "llvm" or not (build.llvm == 15 or build.back_end)
+    tables = is_sound and mode in ("target", "runtime", "layer-py")
+    if seed % 4 == 3:
+        program = generate_layouts.program(seed)
+    else:
+        program = generate.program(seed, cycles=is_lowered_first, prints=prints, tables=tables)
     return program, Cell(program.name, build, Column(route, mode), driver)
 
 
 def main():
     parser = argparse.ArgumentParser(prog="ci/random-programs", description=__doc__)
-    parser.add_argument("--count", type=int, default=30, help="programs for each route")
+    parser.add_argument("--count", type=int, default=40, help="programs for each route")
     parser.add_argument("--seed", type=int, default=0, help="of the first program")
     parser.add_argument("--routes", nargs="+", choices=_MODES, default=list(_MODES))
     parser.add_argument("--driver", choices=cells.DRIVERS, default="llvmpipe")

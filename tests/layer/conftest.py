@@ -98,6 +98,7 @@ class Layer:
         report = SimpleNamespace(**pickle.loads(destination.read_bytes()))
         report.values = [result.get("values") or result["log"] for result in report.results]
         report.printed = [line.split() for line in done.stdout.decode().splitlines()]
+        report.errors = done.stderr if under_layer else done.stderr.decode()
         return report
 
     def without_python(self):

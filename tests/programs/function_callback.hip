@@ -1,4 +1,5 @@
 // A callback that one launch stores and the next calls, with comparisons and null.
+//! excluded [llc spirv] the back end selects between pointers of different types
 //! excluded [as-is|default|all|pack|opt|further] only a target or a runtime repairs this
 //! translate --spirv-ext=+SPV_INTEL_function_pointers
 //! launch fire(5)

@@ -1,4 +1,5 @@
 // A function that uses a global and is called through a pointer.
+//! excluded [llc spirv] the back end selects between pointers of different types
 //! translate --spirv-ext=+SPV_INTEL_function_pointers
 //! kept count
 //! refused [all|pack|opt] 'count'.*address

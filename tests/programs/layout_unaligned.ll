@@ -1,4 +1,5 @@
 ; No stated alignment, and undefined padding. Clang always states an alignment.
+;! excluded [llc spirv] the back end crashes on its initialisers
 ;! excluded [pocl as-is] PoCL at times crashes on these variables, which state no alignment
 ;! launch show -> 7 1099511627776 9 3 0
 ;! launch show -> 8 1099511627777 9 3 0

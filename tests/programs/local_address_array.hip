@@ -1,4 +1,5 @@
 // A local array of addresses, which clang fills from a hidden constant.
+//! excluded [llc spirv] the back end crashes on its initialisers
 //! excluded [pocl as-is|default] PoCL crashes on, or miscompiles, these addresses in initialisers
 //! kept x y z __const.*
 //! launch bump(0)

@@ -1,4 +1,5 @@
 // Two names for one variable.
+//! excluded [llc spirv] the back end crashes on its initialisers
 //! excluded [llvm15 O0 spirv] llvm-spirv-15 aborts on an alias
 //! launch step
 //! launch step

@@ -1,4 +1,5 @@
 // Addresses inside nested structs and arrays, between plain fields and nulls.
+//! excluded [llc spirv] the back end crashes on its initialisers
 //! excluded [pocl as-is|default] PoCL crashes on, or miscompiles, these addresses in initialisers
 //! kept small large views
 //! launch walk(0)

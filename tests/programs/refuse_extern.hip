@@ -1,4 +1,5 @@
 // A global defined in a module that has not been linked in yet.
+//! excluded [llc spirv] the back end writes a hidden import as a definition
 //! kept elsewhere
 //! refused [all|pack|target|opt|further|runtime|layer-py|layer-c] 'elsewhere'.*link
 //! refused [llvmpipe|radeonsi] 'elsewhere'

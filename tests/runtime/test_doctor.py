@@ -8,7 +8,7 @@ from tests.runtime.modules import python
 
 EXPECTED = {
     "pocl": ("yes", "fine-grain", "none needed"),
-    "llvmpipe": ("no", "fine-grain", "globargs lower --all"),
+    "llvmpipe": ("no", "fine-grain", "globargs wrap or run"),
     "radeonsi": ("no", "coarse-grain", "globargs lower --all"),
 }
 

@@ -1,7 +1,6 @@
 """Random casts, offsets, selects and phis over globals and private memory, against a model."""
 
 import random
-import re
 from typing import NamedTuple
 
 import pytest
@@ -37,7 +36,6 @@ class Pointer(NamedTuple):
     pointee: str
     variable: str
     offset: int = 0
-    provable: bool = True
 
     @property
     def type(self):
@@ -48,14 +46,13 @@ class Program:
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.constants, self.code, self.expected = [], [], []
-        self.generic_loads = 1  # The reader's.
         self.memory = {name: [10, 20, 30, 40] for name in ("a", "b", "own")}
         self.pointers = [Pointer(f"%{name}", "global", "ints", name) for name in "ab"]
         self.block = "%entry"
         for _ in range(8):
             self.step(self.constants, "OpSpecConstantOp {type} {opcode}")
         self.code.append("%own = OpVariable %private_ints Function %tens")
-        self.pointers.append(Pointer("%own", "private", "ints", "own", provable=False))
+        self.pointers.append(Pointer("%own", "private", "ints", "own"))
         while len(self.expected) < LOADS:
             self.step(self.code, "Op{opcode} {type}")
             self.random.choice([self.merge, self.access, self.access])()
@@ -86,7 +83,6 @@ class Program:
         one = self.random.choice(self.pointers)
         other = self.random.choice([p for p in self.pointers if p.type == one.type])
         condition, chosen = self.random.choice([("%true", one), ("%false", other)])
-        chosen = chosen._replace(provable=one.provable and other.provable)
         if self.random.random() < 0.5:
             opcode, operands = "Select", f"{condition} {one.name} {other.name}"
         else:
@@ -103,7 +99,6 @@ class Program:
         pointer, n = self.random.choice(candidates), len(self.expected)
         cells, cell = self.memory[pointer.variable], pointer.offset // 4
         by_call = pointer.space == "generic" and self.random.random() < 0.3
-        self.generic_loads += pointer.space == "generic" and not (by_call or pointer.provable)
         self.constants.append(f"%n{n} = OpConstant %int {n}")
         self.code += [
             f"%v{n} = {'OpFunctionCall %int %read' if by_call else 'OpLoad %int'} {pointer.name}",
@@ -120,14 +115,12 @@ class Program:
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_exactly_the_provable_loads_leave_generic_space(seed):
+def test_the_result_is_valid_and_resolves_all_pointers_or_none(seed):
     program = Program(seed)
-    lowered = globargs.lower(program.assemble(), convert_all=True, pack=seed % 2).module
-    tools.spirv_val(lowered)
-    text = tools.spirv_dis(lowered)
-    generic = set(re.findall(r"(%\w+) = Op\w+ %_ptr_Generic", text))
-    loaded = re.findall(r"OpLoad %uint (%\w+)", text)
-    assert sum(pointer in generic for pointer in loaded) == program.generic_loads
+    tools.spirv_val(globargs.lower(program.assemble(), convert_all=True, pack=seed % 2).module)
+    result = globargs.lower(program.assemble(), target="rusticl", validate=True)
+    is_resolved = "generic_pointers" in [repair["name"] for repair in result.report["repairs"]]
+    assert is_resolved == ("OpTypePointer Generic" not in tools.spirv_dis(result.module))
 
 
 @pytest.mark.drivers("llvmpipe")

@@ -95,7 +95,8 @@ def translate(bitcode, *flags, llvm=19):
 def llc(bitcode):
     """SPIR-V from LLVM's own back end."""
     flags = ("-O0", "-mtriple=spirv64-unknown-unknown", "-filetype=obj")
-    return convert(bitcode, "llc-22", *flags, "--spirv-ext=+SPV_INTEL_function_pointers")
+    extensions = "+SPV_INTEL_function_pointers,+SPV_EXT_relaxed_printf_string_address_space"
+    return convert(bitcode, "llc-22", *flags, f"--spirv-ext={extensions}")
 
 
 @functools.cache

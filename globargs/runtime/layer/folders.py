@@ -1,4 +1,4 @@
-"""The user's private folders. Code is loaded from them, so nobody else may be able to write there."""
+"""The user's private folders. Code is loaded from them, so nobody else may write there."""
 
 import os
 import stat

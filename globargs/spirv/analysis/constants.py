@@ -196,7 +196,7 @@ class Evaluator:
             chain = self.chain(operation)
             step = self._offset(chain, opcode in groups.ELEMENT_CHAINS)
             address = compute(op.IAdd, [self._scalar(chain.base), step], bits, bits, pointer_bits)
-            if operation.is_constant:
+            if operation.is_constant and (not chain.source or self._counts_variables(chain)):
                 self._check_inside(address)
             return address
         if opcode == op.ConvertPtrToU:
@@ -382,19 +382,20 @@ class Evaluator:
             raise Unsupported(_AMBIGUOUS)
         return False
 
-    def _steps_over_whole(self, base: int, source: int, indices: Sequence[int]) -> bool:
-        """Whether a chain seems to count whole copies of the aggregate that it starts at."""
+    def _counts_variables(self, chain: Chain) -> bool:
+        """Whether it seems to count whole copies of the variable that it starts at."""
+        base = chain.base
         while (made := self.operation(base)).opcode in groups.POINTER_CASTS:
             base = made.operands[0]
-        if len(indices) != 1 or made.opcode not in groups.VARIABLES:
+        is_variable = made.opcode in groups.VARIABLES
+        return len(chain.indices) == 1 and is_variable and chain.source == self._held(made)
+
+    def _steps_over_whole(self, base: int, source: int, indices: Sequence[int]) -> bool:
+        """The same for an aggregate, by a number that could be an offset into it."""
+        if not self._counts_variables(Chain(base, source, indices)):
             return False
-        layout = self.types.layout(source)
-        is_aggregate = bool(layout.members) and layout.size > 1
-        return (
-            is_aggregate
-            and source == self._held(made)
-            and 0 < self.integer(indices[0]) <= layout.size
-        )
+        size, _, members, *_ = self.types.layout(source)
+        return bool(members) and size > 1 and 0 < self.integer(indices[0]) <= size
 
     def _held(self, variable: Operation) -> int:
         is_untyped = variable.opcode == op.UntypedVariableKHR and len(variable.operands) > 1

@@ -129,7 +129,7 @@ class Symbols(Outline):
         seeds = {*self.variables, *self.tables, *(words[at + 2] for at in index.find(op.Function))}
         pending = list(seeds)
         for at in index.declarations(op.SpecConstantOp):
-            if words[at + 1] in self.types.pointers:
+            if words[at + 1] in self.types.pointers or words[at + 3] == op.ConvertPtrToU:
                 pending.append(words[at + 2])
             positions.update(self._borrowed(at, seeds))
         users = defaultdict(list)

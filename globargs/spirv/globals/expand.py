@@ -121,6 +121,11 @@ class Frame(Code):
                 values[result] = self._expand(result)
         return values[root]
 
+    def castable(self, named: int, result_type: int) -> int:
+        """llvm-spirv lets a cast to generic space change the pointee too, which is invalid."""
+        given = self._pointer(self.local(named), self._symbols.evaluator.type_of(named))
+        return self.pointing_to(given, self._symbols.types.pointers[result_type][1]).id
+
     def _variable(self, variable: int) -> int:
         slot, type_id, space = self._context.converted[variable]
         if space == Space.GLOBAL and not slot.offset and not slot.indirect:

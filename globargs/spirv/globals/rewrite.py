@@ -121,6 +121,8 @@ class Rewriter:
                 # An initialiser has to be a constant, and this one no longer is.
                 frame.do(op.Store, words[at + 2], frame.local(named))
                 editor.resize(at, 1, [])
+            elif words[at] & 0xFFFF == op.PtrCastToGeneric:
+                editor.words[position] = frame.castable(named, words[at + 1])
             else:
                 editor.words[position] = frame.local(named)
         if staying:

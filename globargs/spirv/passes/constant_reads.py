@@ -13,7 +13,7 @@ from globargs.plan import callgraph
 from globargs.spirv.analysis import origins, pointers
 from globargs.spirv.analysis.symbols import Symbols
 from globargs.spirv.binary import groups, op, std
-from globargs.spirv.binary.enums import Space
+from globargs.spirv.binary.enums import BuiltIn, Decoration, Space
 from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.code import Function, Instruction
 from globargs.spirv.ir.flow import Graph
@@ -23,6 +23,7 @@ SUMMARY = "reads globals that a kernel cannot write through constant-space point
 
 _WORD = 4
 _VOLATILE = 1
+_PER_ITEM = (BuiltIn.LOCAL_ID, BuiltIn.GLOBAL_ID, BuiltIn.SUBGROUP_LOCAL_ID)
 _MOST_WRITES = 16
 _NEAR = (Space.LOCAL, Space.FUNCTION, Space.INPUT, Space.CONSTANT)
 _FOLLOWED = (op.Bitcast, op.CopyObject, op.PtrCastToGeneric, *groups.TYPED_CHAINS)
@@ -71,6 +72,8 @@ class _Reads:
         self._function = program.function(function)
         self._manifest = described
         self._blocks = blocks
+        built_ins = program.index.decorated(Decoration.BUILT_IN).items()
+        self._per_item = {v for v, at in built_ins if program.index.words[at + 3] in _PER_ITEM}
 
     def move(self, is_whole_kernel: bool) -> bool:
         paths = {
@@ -82,7 +85,8 @@ class _Reads:
         chosen = {
             load: path
             for load, path in paths.items()
-            if load in unwritten or self._variable(path) in self._manifest.constants
+            if (load in unwritten or self._variable(path) in self._manifest.constants)
+            and self._may_be_uniform(load)
         }
         if chosen:
             self._rewrite(chosen)
@@ -101,7 +105,7 @@ class _Reads:
         return path[::-1] if block and block.align >= _WORD else []
 
     def _variable(self, path: list[Instruction]) -> str | None:
-        """In the pack, the first step from the parameter leads to a member, unless that is first."""
+        """In the pack, the first step from the parameter leads to any member but the first."""
         block, program = self._blocks[path[0].id], self._program
         members = {s.offset: n for n, s in self._manifest.slots.items() if s.argument == block}
         step = next((each for each in path[1:] if each.opcode in groups.TYPED_CHAINS), None)
@@ -117,6 +121,11 @@ class _Reads:
             if is_end and first not in self._manifest.constants
             else members.get(offset or 0, first)
         )
+
+    def _may_be_uniform(self, load: Instruction) -> bool:
+        """An address that differs between work-items gains nothing."""
+        needed = self._needed_by(load)
+        return all(self._per_item.isdisjoint(each.inputs()) for each in needed)
 
     def _unwritten(self, loads: Set[Instruction]) -> set[Instruction]:
         """Each write must use the value too, or the driver might move the load past it."""
@@ -145,7 +154,7 @@ class _Reads:
         return any(program.space(type_id) not in (None, *_NEAR) for type_id in types)
 
     def _needed_by(self, write: Instruction) -> set[Instruction]:
-        values, found, pending = self._program.values, set(), [write]
+        values, found, pending = self._program.values, set[Instruction](), [write]
         while pending:
             fresh = {values[v] for v in pending.pop().inputs() if v in values} - found
             found |= fresh

@@ -1,12 +1,13 @@
 """No driver runs a kernel that is marked as an initializer, so one of ours calls them in order."""
 
 from globargs.model import reasons, tables
-from globargs.model.target import Target
+from globargs.model.target import Obstacle, Target, Unrepairable
 from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.editor import string
 from globargs.spirv.binary.enums import KERNEL_MODEL, Mode
 from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.program import Program
+from globargs.support.names import show
 
 SUMMARY = "gathers the constructors in a kernel that runs before any other"
 
@@ -18,6 +19,11 @@ def run(program: Program, target: Target) -> bool:
     entries = [at for at in index.find(op.EntryPoint) if words[at + 2] in marked]
     if not entries:
         return False
+    for function in marked.keys() & program.outline.bodies.keys():
+        if program.outline.bodies[function].parameters:
+            name = program.outline.name(function)
+            cause = f"the initializer {show(name)} has parameters, which nothing could pass"
+            raise Unrepairable(Obstacle(name, cause, "remove them"))
     void = editor.type(op.TypeVoid)
     code, interface = Builder.new_function(program, void), dict[int, None]()
     for at in entries:

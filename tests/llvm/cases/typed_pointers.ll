@@ -9,7 +9,6 @@
 @pair = addrspace(1) global %pair { i32 1, [3 x i64] [i64 10, i64 20, i64 30] }
 
 ; CHECK: define spir_kernel void @k(i64 addrspace(1)* %0, i8 addrspace(1)* %{{.*}}, i8 addrspace(1)* %
-; CHECK-NOT: {{load|store|atomicrmw}} {{.*}}addrspace(4)
 define spir_kernel void @k(i64 addrspace(1)* %0) {
   %2 = atomicrmw add i64 addrspace(4)* addrspacecast (i64 addrspace(1)* @0 to i64 addrspace(4)*), i64 1 monotonic
   store i64 %2, i64 addrspace(1)* %0

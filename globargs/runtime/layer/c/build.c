@@ -41,8 +41,9 @@ static cl_int complete(Job *job, const Program *program) {
 
 static void say(Program *program, const char *text) { append(&program->log, text, strlen(text)); }
 
-static Buffer start_request(const Job *job, cl_program_binary_type wanted, Origin origin) {
-    return helper_start_request(wanted, origin, job->count, job->devices);
+/* For all of its devices, so that those built one call at a time get the same module. */
+static Buffer start_request(const Program *program, cl_program_binary_type wanted, Origin origin) {
+    return helper_start_request(wanted, origin, program->device_count, program->devices);
 }
 
 /* Consumes `request`. */
@@ -54,7 +55,7 @@ static Entry *ask(Program *program, Buffer request) {
 
 static Entry *ask_about_input(Program *program, const Job *job, cl_program_binary_type wanted,
                               const Headers *headers) {
-    Buffer request = start_request(job, wanted, program->origin);
+    Buffer request = start_request(program, wanted, program->origin);
     put_bytes(&request, program->input.data, program->input.size);
     if (program->origin == FROM_IL) {
         append(&request, program->constants.data, program->constants.size);
@@ -74,10 +75,10 @@ static void put_object(Buffer *request, const Entry *entry) {
     put_bytes(request, entry ? entry->module.data : NULL, entry ? entry->module.size : 0);
 }
 
-static Entry *ask_about_binary(Program *program, const Job *job) {
+static Entry *ask_about_binary(Program *program) {
     if (program->entry->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
         return entry_read(program->entry->whole);
-    Buffer request = start_request(job, CL_PROGRAM_BINARY_TYPE_EXECUTABLE, FROM_LINK);
+    Buffer request = start_request(program, CL_PROGRAM_BINARY_TYPE_EXECUTABLE, FROM_LINK);
     put_object(&request, program->entry);
     return ask(program, request);
 }
@@ -195,7 +196,7 @@ static bool attempt(Program *program, Job job, const Headers *headers, cl_int *s
             headers ? CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT : CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
         Entry *entry =
             has_input ? ask_about_input(program, &job, wanted, headers ? headers : &(Headers){0})
-                      : ask_about_binary(program, &job);
+                      : ask_about_binary(program);
         *status = settle(program, &job, entry);
         started = handled = program->ours;
     }
@@ -287,7 +288,7 @@ static cl_int link_into(Program *program, Job job, cl_program_binary_type wanted
     cl_int status = complete(&job, program);
     if (status != CL_SUCCESS)
         return status;
-    Buffer request = start_request(&job, wanted, FROM_LINK);
+    Buffer request = helper_start_request(wanted, FROM_LINK, job.count, job.devices);
     status = put_objects(&request, job.devices[0], count, inputs);
     if (status == CL_SUCCESS)
         return settle(program, &job, ask(program, request));

@@ -101,12 +101,17 @@ class _Driver:
         self._call(
             _DEVICE_IDS, platform, c_uint64(_ALL_DEVICES), len(devices), devices, byref(count)
         )
-        for device in map(c_void_p, devices[: count.value]):
-            if self._text(_DEVICE_INFO, device, _DEVICE_NAME) == os.fsencode(wanted.name):
-                self._device = device
-                self._context = self._create(_CONTEXT, None, 1, byref(device), None, None)
-                return
-        raise Error(f"it does not find {wanted.name}")
+        named = {
+            os.fsdecode(self._text(_DEVICE_INFO, c_void_p(device), _DEVICE_NAME)): device
+            for device in devices[: count.value]
+        }
+        # This process may see a chip by another name, as under a preloaded library.
+        alike = (name for name in named if name.split()[0] == wanted.name.split()[0])
+        name = wanted.name if wanted.name in named else next(alike, None)
+        if name is None:
+            raise Error(f"it does not find {wanted.name}")
+        self._device = c_void_p(named[name])
+        self._context = self._create(_CONTEXT, None, 1, byref(self._device), None, None)
 
     def compile(self, text: bytes, options: bytes, headers: Mapping[str, bytes]) -> list[bytes]:
         program, count = self._program(text), len(headers)

@@ -65,17 +65,17 @@ def compile_unit(
     asks = _FEATURE.encode() in everything or _LIMIT.encode() in everything
     if (prelude := _prelude(standard(options), device)) and (asks or not is_bare_right):
         output, everything = attempt(prelude + text.removeprefix(b"\xef\xbb\xbf"))
-    if not (output.llvm or output.module) and (output.crashed or _NOT_STARTED in output.log):
+    if not (output.llvm or output.module) and (bare.crashed or _NOT_STARTED in bare.log):
         from globargs.runtime.layer.helper import outside
 
         output = outside.compile_unit(text, options, headers, device) or output
     if not (output.llvm or output.module):
-        if output.crashed or bare.crashed:
+        if output.crashed:
             cause = "rusticl's compiler crashes on the source or the options"
             raise Error(cause, "simplify them, or install clang and llvm-spirv")
         hint = not prelude and "must reside in constant address space" in output.log
         log = output.log * (output.log != bare.log) + _NEEDS_STANDARD * hint
-        raise CompileError(log, driver_agrees=not is_bare_right)
+        raise CompileError(log, driver_agrees=not (is_bare_right or bare.crashed))
 
     module = output.module
     if output.crashed or b"@llvm.global_ctors = " in output.llvm:
@@ -106,7 +106,7 @@ def translate(llvm: bytes) -> bytes:
     module = formats.read(llvm, formats.detect(llvm)).without_debug_info()
     product = Product(module, targets.RUSTICL)
     flow.repair_llvm(product)
-    flow.keep_layout(product)
+    flow.apply_to_llvm("layout", product)
     assert isinstance(product.module, LlvmModule)
     bitcode, version = cycles.broken(product.module).to_bytes(), product.module.toolchain.version
     flags = ["--spirv-max-version=1.4", "--preserve-ocl-kernel-arg-type-metadata-through-string"]

@@ -1,7 +1,6 @@
 import os
 import shutil
 import signal
-import subprocess
 import sys
 
 import pytest
@@ -10,7 +9,7 @@ import globargs
 from globargs.pipeline import formats
 from tests.chipstar import modules
 from tests.chipstar.protocol import Host
-from tests.support import drivers, tools
+from tests.support import tools
 
 DEVICE = ["-x", "hip", "--offload=spirv64", "-nogpulib", "-nogpuinc", "-include", tools.PRELUDE]
 CLANG = ["clang-19", *DEVICE, "-O1"]
@@ -131,15 +130,3 @@ def test_a_global_that_stays_is_reported_against_its_source(folder):
     assert done.returncode == 0
     assert done.stderr.startswith("user.hip: warning: ")
     assert "'far' stays program-scope" in done.stderr
-
-
-if HIPCC := os.environ.get("HIPCC"):
-
-    @pytest.mark.drivers("pocl", "llvmpipe")
-    @pytest.mark.parametrize("name", ["symbols", "large", "many"])
-    def test_with_an_installed_chipstar(tmp_path, driver, name):
-        source = modules.HERE / "hipcc" / f"{name}.hip"
-        tools.run(*WRAP, HIPCC, "-O2", "-fconstexpr-steps=9999999", source, "-o", tmp_path / name)
-        environment = os.environ | {"CHIP_BE": "opencl", "CHIP_DEVICE_TYPE": "cpu"}
-        output = subprocess.check_output(drivers.on(driver, tmp_path / name), env=environment)
-        assert output.split() == [b"PASSED"]

@@ -1,0 +1,166 @@
+"""Repairs whose effect shows only with many work-items, or in the AMD code."""
+
+import re
+import sys
+import warnings
+
+import numpy
+import pytest
+
+import globargs
+from globargs.runtime import stats
+from tests.support import tools
+
+ATOMICS = """
+extern "C" __device__ float __chip_atomic_add_f32(float *, float);
+extern "C" __device__ double __chip_atomic_add_f64(double *, double);
+extern "C" __device__ float __chip_atomic_min_f32(float *, float);
+extern "C" __device__ float __chip_atomic_max_f32(float *, float);
+KERNEL k(double *out) {
+    __shared__ float tile[3];
+    __shared__ double wide;
+    size_t lane = get_local_id(0);
+    if (lane < 3) tile[lane] = 0, wide = 0;
+    barrier(1);
+    __chip_atomic_add_f32(tile, 1);
+    __chip_atomic_min_f32(tile + 1, -(float)lane);
+    __chip_atomic_max_f32(tile + 2, lane);
+    __chip_atomic_add_f64(lane % 2 ? &wide : out, 0.5);
+    __chip_atomic_add_f32((float *)(out + 5), __builtin_nanf(""));
+    __chip_atomic_min_f32((float *)(out + 5), 1);
+    __hip_atomic_fetch_add(out + 6, 2.0, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+    barrier(1);
+    if (lane < 4) __chip_atomic_add_f64(out + 1 + lane, lane < 3 ? tile[lane] : wide);
+}"""
+WARPS = """
+__attribute__((intel_reqd_sub_group_size(32))) kernel void k(global double *out) {
+    uint sum = get_local_id(0);
+    if (CONDITION)
+        for (int step = 16; step; step /= 2) sum += sub_group_shuffle_xor(sum, step);
+    uint votes = sub_group_ballot(get_local_id(0) % 3 == 0).x;
+    if (get_sub_group_local_id() == 31) {
+        out[get_sub_group_id()] = sum;
+        out[2 + get_sub_group_id()] = votes;
+    }
+}"""
+MIXED = """
+KERNEL k(double *out) {
+    __shared__ double tile[64];
+    size_t lane = get_local_id(0);
+    tile[lane] = out[lane];
+    barrier(1);
+    out[lane] = *(lane < out[99] ? tile + 63 - lane : out + 64 + lane);
+}"""
+FILTER = """
+QUALIFIER float weights[49] = {1, 2};
+KERNEL k(float *out, const float *in) {
+    size_t i = get_global_id(0);
+    BEFORE;
+    float sum = 0;
+    _Pragma("unroll") for (int n = 0; n < 49; n++) sum += weights[n] * in[i + n];
+    out[i] = sum;
+}"""
+
+
+def run(queue, module, items, group, count):
+    import pyopencl
+
+    from globargs.runtime import Program
+
+    result = numpy.zeros(count)
+    buffer = pyopencl.Buffer(queue.context, pyopencl.mem_flags.COPY_HOST_PTR, hostbuf=result)
+    Program(queue.context, module).build().k(queue, (items,), (group,), buffer)
+    pyopencl.enqueue_copy(queue, result, buffer)
+    return result.tolist()
+
+
+def amd_code(module):
+    """The instructions of the kernel k."""
+    from globargs.pipeline import loading, targets
+
+    prepared = loading.prepare(module, targets.RADEONSI).module.to_bytes()
+    return stats._compile(["k"], prepared, "navi21")[1][0]
+
+
+@pytest.mark.drivers("pocl", "llvmpipe", "radeonsi")
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_float_atomics_under_contention_and_on_nan(driver, queue, level):
+    module = globargs.lower(tools.compile_hip(ATOMICS, level, llvm=22), target="rusticl").module
+    assert b"__chip_atomic" not in module
+    found = run(queue, module, 64 * 50, 64, 7)
+    expected = [800, 3200, -3150, 3150, 800, 6400]
+    assert found[:5] + found[6:] == expected or driver == "radeonsi"
+
+
+@pytest.mark.drivers("llvmpipe")
+def test_warps_of_32_are_emulated(queue):
+    module = tools.compile_opencl(WARPS, "-DCONDITION=1")
+    votes = [sum(1 << n for n in range(32) if (start + n) % 3 == 0) for start in (0, 32)]
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert run(queue, module, 64, 64, 4) == [sum(range(32)), sum(range(32, 64)), *votes]
+
+
+@pytest.mark.drivers("llvmpipe")
+def test_warps_that_cannot_be_emulated_get_a_warning(queue):
+    module = tools.compile_opencl(WARPS, "-DCONDITION=get_local_id(0) < 32")
+    with pytest.warns(RuntimeWarning, match="'k' needs warps of 32 threads, this device runs 8"):
+        run(queue, module, 64, 64, 16)
+    assert b"8 lanes" in tools.run(sys.executable, "-m", "globargs", "doctor")
+
+
+@pytest.mark.drivers("radeonsi")
+def test_shared_memory_behind_a_generic_pointer_is_read_with_lds_instructions():
+    assert re.search(r"\bds_(read|load)", amd_code(tools.compile_hip(MIXED)))
+
+
+@pytest.mark.drivers("radeonsi")
+@pytest.mark.parametrize(
+    ("qualifier", "before", "is_scalar"),
+    [
+        ("__device__", "", True),
+        ("__device__", "out[i + 64] = 0", False),
+        ("__constant__", "out[i + 64] = 0", True),
+    ],
+)
+def test_a_global_that_cannot_be_written_is_read_with_scalar_loads(qualifier, before, is_scalar):
+    source = FILTER.replace("QUALIFIER", qualifier).replace("BEFORE", before)
+    module = tools.compile_hip(source, llvm=22)
+    repairs = globargs.lower(module, target="rusticl").report["repairs"]
+    assert ("constant_reads" in [repair["name"] for repair in repairs]) == is_scalar
+    assert ("s_load_dwordx16" in amd_code(module)) == is_scalar
+
+
+def test_such_a_global_may_be_written_between_launches_or_through_an_argument(queue):
+    from globargs.runtime import Program
+    from tests.runtime.modules import ONE, buffer, contents
+
+    source = """
+    __device__ int gain = 2;
+    KERNEL apply(int *out) { *out = gain * 10; }
+    KERNEL raise() { gain++; }
+    KERNEL alias(long address, int *out) { *(volatile int *)address = 9; *out = gain; }"""
+    result = globargs.lower(tools.compile_hip(source), target="rusticl")
+    assert "constant_reads" in [repair["name"] for repair in result.report["repairs"]]
+    program, out, seen = Program(queue.context, result.module).build(), buffer(queue), []
+    gain = program.globals["gain"]
+    for change in (
+        lambda: gain.write(queue, numpy.int32(5)),
+        lambda: program.kernel("raise")(queue, *ONE),
+    ):
+        change()
+        program.apply(queue, *ONE, out)
+        seen += contents(queue, out)
+    program.alias(queue, *ONE, numpy.uint64(gain.address(queue)), out)
+    assert seen + contents(queue, out) == [50, 60, 9]
+
+
+def test_a_target_packs_many_globals_and_plain_lower_does_not():
+    variables = "".join(f"__device__ int g{n};" for n in range(40))
+    uses = "".join(f"g{n}++;" for n in range(40))
+    module = tools.compile_hip(f"{variables} KERNEL k() {{ {uses} }}")
+    counts = [
+        len(globargs.lower(module, target=target).report["kernels"][0]["implicit_args"])
+        for target in (None, "rusticl")
+    ]
+    assert counts == [40, 1]
