@@ -43,7 +43,8 @@ class _Emitter:
             if isinstance(statement, synthetic.Loop):
                 block = self._loop(statement, block)
             elif isinstance(statement, synthetic.Call):
-                builder.do(f"call spir_kernel void {self._index.symbol(statement.name)}()")
+                # LLVM 22 forbids a call with a kernel's convention. No optimiser comes after us.
+                builder.do(f"call spir_func void {self._index.symbol(statement.name)}()")
             else:
                 self._store(statement)
         header = (

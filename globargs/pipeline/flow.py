@@ -90,8 +90,8 @@ def _translate(product: Product) -> bool:
     # llvm-spirv leaves constants of its own out of the entry points' interfaces.
     product.module = translated.rewrite(Plan.for_tables({}))
     if is_back_end and not product.target:
-        # Drivers would misread its offsets, and it repeats a phi's edges.
-        for name in "phi_edges", "pointer_constants":
+        # Drivers would misread its offsets, and chipStar its tables.
+        for name in "phi_edges", "table_bytes", "pointer_constants":
             apply(name, product, Target("any"))
     return is_back_end
 

@@ -16,6 +16,7 @@ from globargs.spirv.binary.enums import Capability, Mode, Space
 if TYPE_CHECKING:
     from globargs.spirv.binary.index import Index
 
+_ARGUMENTS = tables.ARGUMENTS_PREFIX.encode()
 _MANIFEST = tables.MANIFEST_PREFIX.encode()
 
 Test = Callable[["Index", Target], object]
@@ -75,6 +76,7 @@ SPIRV = (
     Pass("merge_hints", _on_mesa(*groups.MERGE_HINTS)),
     Pass("phi_edges", _on_mesa(op.Phi)),
     Pass("repeated_decorations", _on_mesa(op.Decorate)),
+    Pass("table_bytes", lambda index, _: index.has(op.ConstantNull) and _ARGUMENTS in index.data),
     Pass("hints", _on_mesa(op.Extension)),
     # Both leave only direct calls, which every later pass counts on.
     Pass("constructors", lambda index, _: _has_initializers(index)),

@@ -46,7 +46,7 @@ class Host:
 
     def _allocate(self, name):
         size, alignment, initialised = (
-            self.results(_INFO + name, 3) if self._executes else (8, 8, 1)
+            self.results(_INFO + name, 3) if self._executes else (8, 8, 0)
         )
         assert size > 0
         assert alignment > 0

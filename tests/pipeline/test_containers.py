@@ -1,8 +1,11 @@
 """Bundles, compressed or of bitcode, and whole binaries."""
 
+import functools
 import json
 import random
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -19,8 +22,14 @@ SOURCES = {
 }
 
 
+@functools.cache
 def compiled(name, *flags, llvm=19):
-    return tools.convert(SOURCES[name], f"clang-{llvm}", *DEVICE, "-O1", "-fPIC", "-c", *flags)
+    """From a file, which clang reads once for each side."""
+    with tempfile.TemporaryDirectory() as folder:
+        source, output = Path(folder, f"{name}.hip"), Path(folder, "out")
+        source.write_text(SOURCES[name])
+        tools.run(f"clang-{llvm}", *DEVICE, "-O1", "-fPIC", "-c", *flags, source, "-o", output)
+        return output.read_bytes()
 
 
 def inspect(path, *flags):

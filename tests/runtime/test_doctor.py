@@ -9,7 +9,7 @@ from tests.runtime.modules import python
 EXPECTED = {
     "pocl": ("yes", "fine-grain", "none needed"),
     "llvmpipe": ("no", "fine-grain", "globargs wrap or run"),
-    "radeonsi": ("no", "coarse-grain", "globargs lower --all"),
+    "radeonsi": ("no", "coarse-grain", "globargs wrap or run"),
 }
 
 

@@ -47,7 +47,19 @@ def clang(source, output):
         run("llvm-spirv-22", *shlex.split(flags), lowered, "-o", output)
     else:
         triple = "spirv64v1.2-unknown-unknown"
-        run("clang-22", "-cc1", "-triple", triple, "-emit-obj", "-x", "ir", lowered, "-o", output)
+        run(
+            "clang-22",
+            "-cc1",
+            "-triple",
+            triple,
+            "-w",
+            "-emit-obj",
+            "-x",
+            "ir",
+            lowered,
+            "-o",
+            output,
+        )
     os.unlink(lowered)
 
 

@@ -16,6 +16,10 @@ _FEATURES = (
     *("__opencl_c_program_scope_global_variables", "__opencl_c_generic_address_space"),
     "__opencl_c_int64",
 )
+_IMPLIED = {
+    "cl_khr_fp64": ("__opencl_c_fp64",),
+    "cl_khr_3d_image_writes": ("__opencl_c_images", "__opencl_c_3d_image_writes"),
+}
 # The driver drops debug info, or hears these options again when it builds the repaired module.
 _NOT_FOR_CLANG = ("-g", "-cl-no-subgroup-ifp", "-cl-denorms-are-zero")
 
@@ -27,11 +31,8 @@ def compile_unit(
     versions = set(toolchain.versions("clang")) & set(toolchain.versions("llvm-spirv"))
     if not versions:
         return None
-    names = [
-        *device.extensions,
-        *_FEATURES,
-        *["__opencl_c_fp64"] * ("cl_khr_fp64" in device.extensions),
-    ]
+    implied = (name for e in device.extensions for name in _IMPLIED.get(e, ()))
+    names = [*device.extensions, *_FEATURES, *implied]
     words = [
         re.sub(r'\\(")|"', r"\1", w) for w in re.findall(r'(?:\\"|"(?:\\"|[^"])*"|\S)+', options)
     ]
