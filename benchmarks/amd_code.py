@@ -1,15 +1,35 @@
-"""radeonsi's code for lowered kernels: beside hand-written ones, and packed beside separate.
+"""radeonsi's code for lowered kernels, beside that for hand-written ones.
 
 Run it as `ci/on radeonsi python -m benchmarks.amd_code`.
 """
 
+import re
+
 import globargs
-from globargs.pipeline import report
+from benchmarks.timing import print_rows
+from globargs.pipeline import loading, report, targets
 from globargs.runtime import stats
 from tests.support import tools
 
 GPUS = ("navi21", "navi31", "gfx1201")
-COUNTS = (1, 2, 4, 8, 16, 24, 32, 48, 64, 96, 126)
+COUNTS = (8, 32, 48, 64, 126)
+
+FILTER = """{
+    size_t x = get_global_id(0), y = get_global_id(1);
+    float sum = 0;
+    _Pragma("unroll") for (int n = 0; n < 49; n++)
+        sum += weights[n] * in[(y + n / 7) * width + x + n % 7];
+    out[y * width + x] = sum;
+}"""
+COPY = """
+NOINLINE __device__ float twice(const float *from, int at) { return 2 * from[at]; }
+KERNEL k(float *out, const float *in, int edge) {
+    __shared__ float tile[64];
+    int lane = get_local_id(0);
+    tile[lane] = in[lane];
+    barrier(1);
+    out[lane] = VALUE;
+}"""
 
 
 def kernel_pair(name, count, body):
@@ -47,27 +67,71 @@ def module(kernels):
 
 
 def figures(spirv, gpu, **options):
-    lowered = globargs.lower(spirv, convert_all=True, **options).module
+    """Without options, for the module as `run` and the Python runtime would load it."""
+    lowered = globargs.lower(spirv, convert_all=True, **options).module if options else spirv
     return {kernel["name"]: kernel for kernel in stats.measure(lowered, gpu)["kernels"]}
+
+
+def listing(module, target=targets.RADEONSI):
+    """The instructions and the statistics of the kernel k, for navi21."""
+    prepared = loading.prepare(module, target).module.to_bytes()
+    return stats._compile(["k"], prepared, "navi21")[1][0]
+
+
+def size(code):
+    return stats._figures("k", code)["code_bytes"]
 
 
 def spills(kernel):
     return kernel["spilled_sgprs"] + kernel["spilled_vgprs"]
 
 
-def main():
-    kernels = [(f"{body.__name__}{n}", n, body(n)) for body in (once, live) for n in COUNTS]
+def filter_rows():
+    parameters = "float *out, const float *in, int width"
+    constant = "__attribute__((address_space(2))) const float *weights"
+    sources = (
+        f"__constant__ float weights[49]; KERNEL k({parameters}) {FILTER}",
+        f"KERNEL k({parameters}, {constant}) {FILTER}",
+    )
+    ours, peer = (listing(tools.compile_hip(source, llvm=22)) for source in sources)
+    yield "7x7 filter, to a constant argument: size", size(ours) / size(peer), 1.02
+    loads = [len(re.findall(r"\b(?:global|buffer)_load", code)) for code in (ours, peer)]
+    yield "The same: vector loads", loads[0] / loads[1], 1
+
+
+def pointer_rows():
+    inferred, tagged, apart = (
+        tools.compile_hip(COPY.replace("VALUE", value), llvm=22)
+        for value in (
+            "twice(tile, 63 - lane) + twice(in, edge + lane)",
+            "twice(lane < edge ? tile : in, 63 - lane)",
+            "lane < edge ? twice(tile, 63 - lane) : 2 * ((volatile float *)in)[63 - lane]",
+        )
+    )
+    unrepaired = listing(inferred, targets.RADEONSI._replace(is_mesa=False))
+    yield "Inferred pointers, to no repair: size", size(listing(inferred)) / size(unrepaired), 1.01
+    sizes = size(listing(tagged)), size(listing(apart))
+    print(
+        "A kernel with one tagged load has {} bytes, and {} with a branch by hand.".format(*sizes)
+    )
+
+
+def live_rows():
+    kernels = [(f"live{count}", count, live(count)) for count in COUNTS]
     spirv = module(kernels)
     for gpu in GPUS:
-        separate, packed = figures(spirv, gpu, max_arg_bytes=1024), figures(spirv, gpu, pack=True)
-        rows = []
-        for name, count, _ in kernels:
-            versions = separate[f"{name}_by_hand"], separate[name], packed[name]
+        separate, rows = figures(spirv, gpu, max_arg_bytes=1024), []
+        for name, count, body in kernels:
+            ours = figures(module([(name, count, body)]), gpu)[name]
+            versions = separate[f"{name}_by_hand"], separate[name], ours
             cells = (f"{k['code_bytes']} / {k['vgprs']} / {spills(k)}" for k in versions)
-            rows.append((name.rstrip("0123456789"), count, *cells))
+            rows.append((count, *cells))
+            if count >= 64:
+                found = ours["code_bytes"] / versions[0]["code_bytes"]
+                yield f"{count} live globals on {gpu}, to arguments: size", found, 0.75
         print(f"{gpu}: code bytes / VGPRs / spills")
-        print(report.table(("Use", "Globals", "By hand", "Separate", "Packed"), rows), end="\n\n")
+        print(report.table(("Globals", "By hand", "Plain lower", "Target"), rows), end="\n\n")
 
 
 if __name__ == "__main__":
-    main()
+    print_rows([*filter_rows(), *pointer_rows(), *live_rows()])

@@ -3,17 +3,12 @@
 Run it as `ci/on host python -m benchmarks.lowering`.
 """
 
-import os
 import random
-import shutil
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.timing import print_rows, ratio, timed
+from benchmarks.timing import install, peak_memory, print_rows, process, ratio
 from tests.support import tools
-from tests.support.drivers import CHECKOUT
 
 SECONDS = 10
 FUNCTIONS, GLOBALS, KERNELS = 3000, 100, 200
@@ -68,21 +63,6 @@ def much_data(size):
     return tools.compile_hip(f"{table} KERNEL k(int *o) {{ *o = table[o[0]][o[1]]; }}")
 
 
-def install(folder):
-    """As a user has it. An editable install would slow the peer, Python's own start, as well."""
-    source = folder / "source"
-    shutil.copytree(CHECKOUT / "globargs", source / "globargs")
-    for name in "pyproject.toml", "README.md":
-        shutil.copy(CHECKOUT / name, source)
-    tools.run(sys.executable, "-m", "venv", folder / "venv")
-    tools.run(folder / "venv/bin/pip", "install", "--no-deps", source)
-    os.environ.pop("PYTHONPATH", None)
-
-
-def process(*command):
-    return timed(lambda: subprocess.run(command, check=True))
-
-
 class Case:
     """One module in both formats."""
 
@@ -100,26 +80,26 @@ class Case:
         return process(*self.command(kind))
 
     def memory(self, kind):
-        """The peak of our process or of a child, over the size of the SPIR-V or of the IR text."""
-        # A child of this large process would start out with its peak.
-        measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); "
-        measure += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-        return (
-            1024
-            * int(tools.run(sys.executable, "-c", measure, *self.command(kind)))
-            / self.sizes[kind]
-        )
+        """The peak, over the size of the SPIR-V or of the IR text."""
+        return peak_memory(*self.command(kind)) / self.sizes[kind]
+
+    def repairing(self):
+        return process(self.script, "lower", "--target", "rusticl", self.spv, "-o", self.out)
 
 
-def against_peers(what, case):
+def against_peers(what, case, spirv_target, bitcode_target):
     text = case.out.with_suffix(".ll")
     optimiser = process("spirv-opt", "--skip-validation", case.spv, "-o", case.out)
     reading = process("llvm-dis-19", case.bc, "-o", text)
     writing = process("llvm-as-19", text, "-o", case.out)
     spirv = ratio(case.lowering("spv"), optimiser, SECONDS)
-    yield f"{case.sizes['spv'] / 1e6:.1f} MB of SPIR-V, {what}", spirv, 1.0
+    yield f"{case.sizes['spv'] / 1e6:.1f} MB of SPIR-V, {what}", spirv, spirv_target
     bitcode = ratio(case.lowering("bc"), lambda: reading() + writing(), SECONDS)
-    yield "The same as bitcode", bitcode, 1.5
+    yield "The same as bitcode", bitcode, bitcode_target
+    optimising = process("spirv-opt", "-O", case.spv, "-o", case.out)
+    # The peer takes long enough for one run to be steady.
+    found = min(case.repairing()() for _ in range(3)) / optimising()
+    yield "The same with --target, to spirv-opt -O", found, 0.25
 
 
 def start_up(folder):
@@ -145,10 +125,16 @@ def measure():
         install(folder)
         large = Case(folder, "large", program(FUNCTIONS, GLOBALS, KERNELS))
         sparse = Case(folder, "sparse", program(FUNCTIONS, GLOBALS, KERNELS, FUNCTIONS // 10))
-        rows = [*against_peers("a tenth name globals", sparse), *against_peers("all do", large)]
+        rows = [
+            *against_peers("sparse", sparse, 0.9, 1.4),
+            *against_peers("dense", large, 1.2, 1.6),
+        ]
         rows.append(start_up(folder))
         tenth = program(FUNCTIONS // 10, GLOBALS, KERNELS // 10)
         rows += scaling("functions", Case(folder, "tenth", tenth), large)
+        tenfold = Case(folder, "tenfold", program(10 * FUNCTIONS, GLOBALS, 10 * KERNELS))
+        growth = tenfold.repairing()() / min(large.repairing()() for _ in range(3))
+        rows.append(("Ten times the dense module, with --target: time", growth, 12))
         for what, make, size in ("globals", many_globals, 20_000), ("data", much_data, DATA_BYTES):
             rows += scaling(
                 what, Case(folder, "tenth", make(size // 10)), Case(folder, "whole", make(size))

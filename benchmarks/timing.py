@@ -1,10 +1,17 @@
 """Timing against a peer, and printing the ratios."""
 
 import gc
+import os
 import random
+import resource
+import shutil
+import subprocess
+import sys
 import time
 
 from globargs.pipeline import report
+from tests.support import tools
+from tests.support.drivers import CHECKOUT
 
 
 def ratio(ours, peer, seconds):
@@ -32,6 +39,49 @@ def timed(function):
         return seconds
 
     return run
+
+
+def install(folder):
+    """As a user has it. An editable install would slow the peer, Python's own start, as well."""
+    source = folder / "source"
+    shutil.copytree(CHECKOUT / "globargs", source / "globargs")
+    for name in "pyproject.toml", "README.md", "LICENSE":
+        shutil.copy(CHECKOUT / name, source)
+    tools.run(sys.executable, "-m", "venv", folder / "venv")
+    tools.run(folder / "venv/bin/pip", "install", "--no-deps", source)
+    os.environ.pop("PYTHONPATH", None)
+    return folder / "venv/bin/globargs"
+
+
+def process(*command):
+    return timed(lambda: subprocess.run(command, check=True))
+
+
+def processor_time_of(function):
+    """Counts the time of the processes that `function` starts and waits for."""
+
+    def used():
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    def run():
+        before = used()
+        function()
+        return used() - before
+
+    return run
+
+
+def processor_time(*command):
+    return processor_time_of(lambda: subprocess.run(command, check=True))
+
+
+def peak_memory(*command):
+    """In bytes, of the process or of a child."""
+    # A child of this large process would start out with its peak.
+    measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); "
+    measure += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    return 1024 * int(tools.run(sys.executable, "-c", measure, *command))
 
 
 def print_rows(rows):

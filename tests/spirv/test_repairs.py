@@ -8,7 +8,7 @@ import numpy
 import pytest
 
 import globargs
-from globargs.runtime import stats
+from benchmarks import amd_code
 from tests.support import tools
 
 ATOMICS = """
@@ -74,14 +74,6 @@ def run(queue, module, items, group, count):
     return result.tolist()
 
 
-def amd_code(module):
-    """The instructions of the kernel k."""
-    from globargs.pipeline import loading, targets
-
-    prepared = loading.prepare(module, targets.RADEONSI).module.to_bytes()
-    return stats._compile(["k"], prepared, "navi21")[1][0]
-
-
 @pytest.mark.drivers("pocl", "llvmpipe", "radeonsi")
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_float_atomics_under_contention_and_on_nan(driver, queue, level):
@@ -111,7 +103,7 @@ def test_warps_that_cannot_be_emulated_get_a_warning(queue):
 
 @pytest.mark.drivers("radeonsi")
 def test_shared_memory_behind_a_generic_pointer_is_read_with_lds_instructions():
-    assert re.search(r"\bds_(read|load)", amd_code(tools.compile_hip(MIXED)))
+    assert re.search(r"\bds_(read|load)", amd_code.listing(tools.compile_hip(MIXED)))
 
 
 @pytest.mark.drivers("radeonsi")
@@ -128,7 +120,7 @@ def test_a_global_that_cannot_be_written_is_read_with_scalar_loads(qualifier, be
     module = tools.compile_hip(source, llvm=22)
     repairs = globargs.lower(module, target="rusticl").report["repairs"]
     assert ("constant_reads" in [repair["name"] for repair in repairs]) == is_scalar
-    assert ("s_load_dwordx16" in amd_code(module)) == is_scalar
+    assert ("s_load_dwordx16" in amd_code.listing(module)) == is_scalar
 
 
 def test_such_a_global_may_be_written_between_launches_or_through_an_argument(queue):

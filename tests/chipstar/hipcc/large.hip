@@ -1,4 +1,5 @@
 // Megabytes of zeros and of data, which a reset must restore to the last element.
+// flags: -fconstexpr-steps=9999999
 #include "check.h"
 
 constexpr int COUNT = 1 << 20;
