@@ -9,8 +9,8 @@ from tests.support import hipcc, tools
 
 FOLDER = Path(__file__).with_name("hipcc")
 PROGRAMS = sorted(path.stem for path in FOLDER.glob("*.hip") if "main()" in path.read_text())
-# By the time that `run` sees these, chipStar's passes have lost what they need.
-NEED_WRAP = {"constructors", "functions", "symbols"}
+# Without `wrap`, chipStar cannot compile these, or its passes lose what they need.
+NEED_WRAP = {"constructors", "functions", "large", "symbols"}
 NEED_RUN = {"warps"}
 
 pytestmark = pytest.mark.skipif(not hipcc.HIPCC, reason="HIPCC does not name an installed hipcc")
@@ -21,16 +21,16 @@ def output(name, folder, *, wrapped, under_run):
     flags = " ".join(re.findall(r"// flags: (.*)", source.read_text())).split()
     compiler = [*[*hipcc.GLOBARGS, "wrap"] * wrapped, hipcc.HIPCC, "-O2"]
     tools.run("env", "-C", FOLDER, *compiler, source.name, *flags, "-o", folder / name)
-    return tools.run(*hipcc.command(folder / name, under_run=under_run))
+    return tools.run(*hipcc.command(folder / name, under_run=under_run)).strip()
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_wrapped(name, driver, tmp_path):
     under_run = name in NEED_RUN and driver == "llvmpipe"
-    assert output(name, tmp_path, wrapped=True, under_run=under_run) == b"PASSED\n"
+    assert output(name, tmp_path, wrapped=True, under_run=under_run) == b"PASSED"
 
 
 @pytest.mark.drivers("llvmpipe")
 @pytest.mark.parametrize("name", [name for name in PROGRAMS if name not in NEED_WRAP])
 def test_under_run(name, tmp_path):
-    assert output(name, tmp_path, wrapped=False, under_run=True) == b"PASSED\n"
+    assert output(name, tmp_path, wrapped=False, under_run=True) == b"PASSED"

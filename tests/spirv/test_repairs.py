@@ -156,3 +156,27 @@ def test_a_target_packs_many_globals_and_plain_lower_does_not():
         for target in (None, "rusticl")
     ]
     assert counts == [40, 1]
+
+
+@pytest.mark.parametrize("route", ["llvm", "spirv"])
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_the_host_can_copy_a_function_pointer_to_a_symbol_or_an_argument(queue, route, level):
+    from globargs.runtime import Program
+    from tests.runtime.modules import ONE, buffer, contents
+
+    source = """
+    typedef int (*Operation)(int);
+    __device__ int plus(int x) { return x + 1; }
+    __device__ int times(int x) { return x * 10; }
+    __device__ Operation table[] = {plus, times}, chosen;
+    KERNEL apply(int *out, Operation given) { *out = given ? given(chosen(4)) : -1; }"""
+    module = tools.compile_hip(source, level)
+    if route == "spirv":
+        module = tools.translate(module, "--spirv-ext=+SPV_INTEL_function_pointers")
+    program, out, seen = Program(queue.context, module).build(), buffer(queue), []
+    plus, times = program.globals["table"].read(queue, numpy.uint64)
+    for inner, outer in (plus, times), (times, plus), (plus, numpy.uint64(0)):
+        program.globals["chosen"].write(queue, inner)
+        program.apply(queue, *ONE, out, outer)
+        seen += contents(queue, out)
+    assert seen == [50, 41, -1]

@@ -13,6 +13,6 @@ _DEVICE_TYPES = {"llvmpipe": "cpu", "pocl": "pocl", "radeonsi": "gpu"}
 def command(program, *, under_run=False):
     """The command line that starts a program on the current driver, with chipStar's cache off."""
     driver = drivers.current()
-    settings = ("CHIP_BE=opencl", "CHIP_MODULE_CACHE_DIR=")
+    settings = ("CHIP_BE=opencl", "CHIP_MODULE_CACHE_DIR=", "CHIP_LOGLEVEL=err")
     start = ["env", *settings, f"CHIP_DEVICE_TYPE={_DEVICE_TYPES[driver]}"]
     return [*[*GLOBARGS, "run"] * under_run, *start, *drivers.on(driver, program)]

@@ -10,7 +10,7 @@ from globargs.plan.dispatch import Calls, Version
 from globargs.spirv.analysis import pointers
 from globargs.spirv.binary import op
 from globargs.spirv.binary.editor import instruction, string
-from globargs.spirv.binary.enums import Decoration, Space
+from globargs.spirv.binary.enums import BY_VALUE, PARAMETER_ATTRIBUTE, Decoration, Space
 from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.code import Function, Instruction
 from globargs.spirv.ir.program import Program
@@ -65,7 +65,31 @@ def run(program: Program, target: Target) -> bool:
                 call.opcode, call.id_positions = op.FunctionCall, range(len(call.operands))
             elif call.operands[0] in body.direct:
                 call.operands[0] = made[body.direct[call.operands[0]]].id
+    for kernel in outline.entry_points.keys() - set[int]().union(*outline.callees.values()):
+        _take_numbers(program, functions[kernel])
     return True
+
+
+def _take_numbers(program: Program, kernel: Function) -> None:
+    """A runtime would take a pointer parameter for memory, and the driver would refuse it."""
+    editor = program.editor
+    for place, old in enumerate(kernel.parameters):
+        marks = program.decorations(old.id)
+        is_copy = any(
+            tuple(program.index.tail(at, 2)) == (PARAMETER_ATTRIBUTE, BY_VALUE) for at in marks
+        )
+        if program.space(old.type) == Space.FUNCTION and not is_copy:
+            number = Instruction(
+                op.FunctionParameter, program.address_type, editor.new_id(), [], ()
+            )
+            kernel.parameters[place] = number
+            code = kernel.blocks[0].instructions
+            start = next(at for at, each in enumerate(code) if each.opcode != op.Variable)
+            code.insert(start, Instruction(op.ConvertUToPtr, old.type, old.id, [number.id], (0,)))
+            types = (each.type for each in kernel.parameters)
+            kernel.head.operands[1] = editor.type(op.TypeFunction, kernel.head.type, *types)
+            for at in marks:
+                editor.remove(at)
 
 
 def _types(program: Program, call: Instruction) -> list[int]:

@@ -23,6 +23,8 @@ _ADDRESS = re.compile(
     rf'"[^"]*"|addrspacecast \(ptr (@{NAME}) to (ptr(?: addrspace\(\d+\))?)\)|(@{NAME})(\(?)'
 )
 _ANY_INDIRECT_CALL = re.compile(rf" (?:%{NAME}|null)\(|\)\(")
+_FUNCTION_PARAMETER = re.compile(r"ptr (?!addrspace|.*\bby(?:val|ref)\()")
+_ENTRY = re.compile(rf"(?:\n{NAME}:.*)?")
 
 
 def run(module: LlvmModule, warnings: list[str]) -> LlvmModule:
@@ -49,6 +51,11 @@ def _address_taken(index: Index) -> set[str]:
     return found & index.functions.keys()
 
 
+def _renamed(body: str | None, parameter: str, name: str) -> str:
+    old = parameter_name(parameter)
+    return lexer.LOCAL.sub(lambda found: name if found[0] == old else found[0], body or "")
+
+
 class _Rewriter:
     def __init__(self, module: LlvmModule) -> None:
         self._index = index = module.index
@@ -70,6 +77,8 @@ class _Rewriter:
             function = index.functions[version[0]]
             if function.body is not None:
                 function = function._replace(body=self._body(function, function.body, plan))
+            if function.is_kernel and index.is_hip:
+                function = self._with_numbers_as_arguments(function)
             if version[1]:
                 added.append(calls.internal(function._replace(symbol=self._symbol(version))).text)
             else:
@@ -106,6 +115,20 @@ class _Rewriter:
 
         body = self._numbered(calls.replace(body, change))
         return nulls.as_zero(self._index, self._dialect, function, body)
+
+    def _with_numbers_as_arguments(self, kernel: Function) -> Function:
+        """A runtime would take a pointer parameter for memory, and the driver would refuse it."""
+        if kernel.body is None:
+            return kernel
+        parameters, casts, word = list(kernel.parameters), "", self._dialect.address_type
+        for place, parameter in enumerate(parameters):
+            if _FUNCTION_PARAMETER.match(parameter):
+                parameters[place] = f"{word} {parameter_name(parameter)}"
+                pointer = f"{self._index.local_prefix}function{place}"
+                casts += f"\n  {pointer} = inttoptr {parameters[place]} to ptr"
+                kernel = kernel._replace(body=_renamed(kernel.body, parameter, pointer))
+        body = _ENTRY.sub(lambda start: start[0] + casts, kernel.body or "", 1)
+        return kernel._replace(parameters=parameters, body=body)
 
     def _numbered(self, text: str) -> str:
         def number(match: re.Match[str]) -> str:
