@@ -154,7 +154,7 @@ def run_translator(command: Sequence[str], bitcode: bytes, before: Sequence[str]
             if not asked or f"+{asked[0]}" in extensions:
                 raise Error(
                     f"cannot be translated: {failure}",
-                    "pass --target rusticl, or write a .bc and translate that yourself",
+                    "pass --all or --target rusticl, or write a .bc and translate that yourself",
                 ) from None
             extensions.append(f"+{asked[0]}")
 

@@ -73,6 +73,7 @@ SPIRV = (
     Pass("debug", lambda index, target: target.is_mesa and index.debug_sets),
     # These mend what translators write, so that later passes can trust the control flow.
     Pass("block_order", _on_mesa(op.BranchConditional, op.Switch)),
+    Pass("variable_order", _on_mesa(op.CopyMemorySized)),
     Pass("merge_hints", _on_mesa(*groups.MERGE_HINTS)),
     Pass("phi_edges", _on_mesa(op.Phi)),
     Pass("repeated_decorations", _on_mesa(op.Decorate)),
@@ -100,6 +101,7 @@ SPIRV = (
     # After all that adds generic pointers or hides one in a constant.
     Pass("generic_pointers", _mixes_spaces),
     # The rest have to know which space each pointer is in.
+    Pass("sized_copies", _on_mesa(op.CopyMemorySized)),
     Pass(
         "local_alignment", lambda index, target: target.rounds_local_addresses and _has_local(index)
     ),
@@ -111,7 +113,16 @@ SPIRV = (
 )
 
 VALIDATION = frozenset(
-    {"debug", "block_order", "merge_hints", "phi_edges", "repeated_decorations", "hints", "version"}
+    {
+        "debug",
+        "block_order",
+        "variable_order",
+        "merge_hints",
+        "phi_edges",
+        "repeated_decorations",
+        "hints",
+        "version",
+    }
 )
 """These matter only to the validator, which rusticl spares what its own front end writes."""
 WHOLE_PROGRAM = frozenset({"dead_code"})

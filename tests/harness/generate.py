@@ -264,7 +264,6 @@ def program(seed, *, cycles, prints=True, tables=False):
         generator.add_kernel(name)
     generator.lines.append(generate_pointers.kernel(generator.random, prints=prints))
     every_step = [*generator.steps(kernels), *generate_pointers.steps(generator.random)]
-    every_step += ["translate --spirv-ext=+SPV_INTEL_function_pointers"] * bool(generator.callbacks)
-    every_step.append("fragile [llc]")
+    every_step.append("fragile [llc|O2]")
     steps = "".join(f"//! {step}\n" for step in every_step)
     return parse(f"random_{seed}.hip", steps + _PREAMBLE + "\n".join(generator.lines) + "\n")

@@ -88,5 +88,6 @@ def program(seed):
     kernel = f"kernel void show(global long *out, int zero) {{\n{reads}}}"
     heading = (
         "//! launch show(0)\n//! fragile\n//! flags [oracle] -fno-sanitize=signed-integer-overflow"
+        "\n//! flags -fno-slp-vectorize"
     )
     return parse(f"layout_{seed}.cl", "\n".join([heading, *generator.lines, kernel, ""]))

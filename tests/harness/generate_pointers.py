@@ -88,5 +88,5 @@ KERNEL mix(long *out, int seed) {{
 
 def steps(chooser):
     launches = [f"launch mix({chooser.randrange(1000)}) * {ITEMS} by {GROUP}" for _ in range(2)]
-    relaxed = "--spirv-ext=+SPV_EXT_relaxed_printf_string_address_space"
-    return [*launches, "read tally", f"translate [llvm19|llvm22] {relaxed}"]
+    allowed = "+SPV_EXT_relaxed_printf_string_address_space,+SPV_INTEL_function_pointers"
+    return [*launches, "read tally", f"translate [llvm19|llvm22] --spirv-ext={allowed}"]

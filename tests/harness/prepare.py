@@ -23,6 +23,8 @@ _OPTIONS = {
     "target": {"target": "rusticl"},
 }
 _LOWERED_AT_LOAD = {"further", "runtime", *LAYER_HOSTS}
+_ODD_WIDTH = re.compile(r" i(?:24|40|48|56)\b")
+"""The optimiser makes these, and SPIR-V has none."""
 _NEEDS_LOWERING = r"no program-scope globals.*'.+'"
 
 
@@ -118,11 +120,14 @@ class _Preparation:
 
     def _make_product(self, build, column):
         module = self._compile(build)
+        is_fragile = self._program.rule("fragile", build.tags) is not None
+        if is_fragile and _ODD_WIDTH.search(tools.llvm_dis(module, build.llvm)):
+            raise ProducerFailed
         if column.route == "spirv" and self._program.language != "spvasm":
             try:
                 module = self._translate(module, build)
             except tools.ToolError:
-                if self._program.rule("fragile", build.tags) is None:
+                if not is_fragile:
                     raise
                 raise ProducerFailed from None
         if column.mode not in _OPTIONS:

@@ -29,8 +29,8 @@ def choose(seed, route, driver):
         mode = "target"
     is_lowered_first = route == "llvm" and mode != "further"
     prints = route == "llvm" or build.llvm != 15
-    # llvm-spirv 15 and the back end write invalid modules for pointers to functions.
-    is_sound = route == "llvm" or not (build.llvm == 15 or build.back_end)
+    # The other producers crash on pointers to functions, or write invalid modules.
+    is_sound = route == "llvm" or build.llvm == 19
     tables = is_sound and mode in ("target", "runtime", "layer-py")
     if seed % 4 == 3:
         program = generate_layouts.program(seed)

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from globargs.model import reasons, tables
 from globargs.model.facts import Image, Reason
 from globargs.model.image import MAX_NULLS, TOO_MANY_NULLS, ImageBuilder
-from globargs.spirv.analysis.arithmetic import Address, Scalar, compute, signed
-from globargs.spirv.analysis.types import Types, Unsupported
+from globargs.spirv.analysis.arithmetic import Address, Scalar, compute
+from globargs.spirv.analysis.chains import Chains, Operation
+from globargs.spirv.analysis.types import Layout, Types, Unsupported
 from globargs.spirv.binary import groups, op, operands
 from globargs.spirv.binary.enums import Decoration, Space
 from globargs.spirv.binary.index import Index
@@ -20,7 +21,6 @@ can describe any amount."""
 
 _NULL = Address(0, 0)
 """A null local or private pointer in memory."""
-_AMBIGUOUS = "an offset that may count either bytes or elements"
 _DISPATCH = tables.DISPATCH_PREFIX.encode()
 _LARGEST_DENSE_ZEROS = 256
 # Roughly what Python needs to hold one.
@@ -44,29 +44,11 @@ class Sparse(NamedTuple):
 Value = Scalar | bytes | Sparse
 
 
-class Operation(NamedTuple):
-    """An instruction, or the one inside an OpSpecConstantOp."""
-
-    opcode: int
-    type: int
-    operands: Sequence[int]
-    is_constant: bool
-
-
-class Chain(NamedTuple):
-    """An access chain as it was meant. A type of 0 stands for bytes."""
-
-    base: int
-    source: int
-    """What the base is taken to point at."""
-    indices: Sequence[int]
-    reached: int = 0
-
-
 class Evaluator:
     def __init__(self, index: Index) -> None:
         self._index = index
         self.types = Types(index, self.integer)
+        self.chains = Chains(index, self.types, self)
         self.values: dict[int, Value | Reason] = {}
         """By id. A caller may preset what it knows, such as the value of a parameter or a load."""
         self._room = MAX_DATA_BYTES
@@ -127,10 +109,13 @@ class Evaluator:
             raise Unsupported(found)
         return found
 
-    def image(self, result: int, names: dict[int, str]) -> Image:
-        """The bytes of a value in memory. `names` has the variables whose address it may hold."""
+    def image(self, result: int, names: dict[int, str], held: int = 0) -> Image:
+        """The bytes of a value in a variable of the type `held`, if that is not its own.
+
+        `names` has the variables whose address it may hold.
+        """
         builder = ImageBuilder()
-        for offset, piece in self._pieces(self._stored(result)):
+        for offset, piece in self._pieces(self._stored(result, held)):
             if isinstance(piece, bytes):
                 self._spend(len(piece))
                 builder.write(offset, piece)
@@ -193,14 +178,14 @@ class Evaluator:
             return self.value(inputs[1] if self.integer(inputs[0]) else inputs[2])
         bits, pointer_bits = self.types.bits(type_id), 8 * self.types.pointer_size
         if opcode in groups.TYPED_CHAINS or opcode in groups.UNTYPED_CHAINS:
-            chain = self.chain(operation)
-            step = self._offset(chain, opcode in groups.ELEMENT_CHAINS)
+            chain = self.chains.read(operation)
+            step = self.chains.offset(chain, opcode in groups.ELEMENT_CHAINS)
             address = compute(op.IAdd, [self._scalar(chain.base), step], bits, bits, pointer_bits)
-            if operation.is_constant and (not chain.source or self._counts_variables(chain)):
-                self._check_inside(address)
+            if operation.is_constant:
+                self.chains.check_inside(chain, address)
             return address
         if opcode == op.ConvertPtrToU:
-            self._check_unambiguous(inputs[0])
+            self.chains.check_unambiguous(inputs[0])
         if opcode == op.Bitcast and not (bits and self.types.bits(self.type_of(inputs[0]))):
             data = self._stored(inputs[0])
             if not isinstance(data, bytes) or len(data) != self.types.layout(type_id).size:
@@ -267,11 +252,15 @@ class Evaluator:
             composite = operation.operands[position]
         return self.value(composite)
 
-    def _stored(self, result: int) -> bytes | Address | Sparse:
-        """A value as it is in memory."""
+    def _stored(self, result: int, place: int = 0) -> bytes | Address | Sparse:
+        """A value as it is in memory. The back end fills a pointer's `place` with an integer."""
         size = self.types.layout(self.type_of(result)).size
         value = self.value(result)
-        if value == 0 and self.type_of(result) in self._holding_nulls and self._is_null(result):
+        if (
+            value == 0
+            and (place or self.type_of(result)) in self._holding_nulls
+            and self._is_null(result)
+        ):
             return _NULL
         return value.to_bytes(size, "little") if isinstance(value, int) else value
 
@@ -280,9 +269,13 @@ class Evaluator:
         if operation.opcode in groups.REPLICATED:
             self._spend(_BYTES_PER_PART * layout.length)
             parts = [parts[0]] * layout.length
-        stored = {part: self._stored(part) for part in set(parts)}
         if len(parts) != layout.length or not self._parts_fit(parts, operation.type):
             raise Unsupported("an aggregate whose parts do not match its type")
+        places = [*layout.members] * (layout.length if layout.offsets is None else 1)
+        return self._joined(layout, list(zip(parts, places, strict=True)))
+
+    def _joined(self, layout: Layout, parts: list[tuple[int, int]]) -> Value:
+        stored = {part: self._stored(*part) for part in set(parts)}
         dense = {part: data for part, data in stored.items() if isinstance(data, bytes)}
         if len(dense) == len(stored):
             if layout.size > _LARGEST_DENSE_ZEROS and not any(map(any, dense.values())):
@@ -326,113 +319,3 @@ class Evaluator:
                 )
             )
         self._room -= size
-
-    def chain(self, operation: Operation) -> Chain:
-        """Reads an access chain, even one whose result type does not follow from its base."""
-        if operation.opcode in groups.UNTYPED_CHAINS:
-            source, base, *indices = operation.operands
-            if operation.is_constant and self._steps_over_whole(base, source, indices):
-                # llvm-spirv 22 keeps the variable's type for an offset in bytes.
-                if self.integer(indices[0]) == 1:
-                    raise Unsupported(_AMBIGUOUS)
-                return Chain(base, 0, indices)
-            return Chain(base, source, indices)
-        base, *indices = operation.operands
-        wanted = self.types.pointee(operation.type)
-        declared = self.types.pointee(self.type_of(base))
-        stepping = operation.opcode in groups.ELEMENT_CHAINS
-        inner = indices[stepping:]
-        reached = self._walk(declared, inner)
-        pointers = self.types.pointers
-        follows = reached != 0 and (
-            reached == wanted or (reached in pointers and wanted in pointers)
-        )
-        if stepping and operation.is_constant:
-            if self._is_byte_offset(Chain(base, declared, indices, wanted), follows):
-                return Chain(base, 0, inner)
-            # Two whole variables further on is nowhere, so the back end meant bytes.
-            is_whole = follows and self._steps_over_whole(base, declared, indices)
-            if is_whole and self.integer(indices[0]) > 1:
-                return Chain(base, 0, indices)
-        if follows:
-            return Chain(base, declared, indices, reached)
-        # In a constant, llvm-spirv 19 leaves out the cast that the base needs, gives a cast to
-        # generic space a byte pointer's type, and may give the result that type too.
-        if stepping and not inner and wanted:
-            return Chain(base, wanted, indices, wanted)
-        if not reached and (before := self.operation(base)).opcode == op.PtrCastToGeneric:
-            declared = self.types.pointee(self.type_of(before.operands[0]))
-            reached = self._walk(declared, inner)
-        if reached and (
-            reached == wanted or self.types.is_byte(wanted) or {reached, wanted} <= pointers.keys()
-        ):
-            return Chain(base, declared, indices, reached)
-        raise Unsupported("an access chain whose types contradict each other")
-
-    def _is_byte_offset(self, typed: Chain, follows: bool) -> bool:
-        """LLVM's own back end writes `base + bytes` with the indices (32-bit null, bytes)."""
-        indices, types = typed.indices, self.types
-        if len(indices) != 2 or self.operation(indices[0]).opcode != op.ConstantNull:
-            return False
-        null_bits, bits = (types.bits(self.type_of(each)) for each in indices)
-        if not follows:
-            return null_bits < bits or types.is_byte(typed.reached)
-        could_be = null_bits < bits and types.is_byte(typed.reached)
-        if could_be and self._offset(typed, stepping=True) != self.integer(indices[1]):
-            raise Unsupported(_AMBIGUOUS)
-        return False
-
-    def _counts_variables(self, chain: Chain) -> bool:
-        """Whether it seems to count whole copies of the variable that it starts at."""
-        base = chain.base
-        while (made := self.operation(base)).opcode in groups.POINTER_CASTS:
-            base = made.operands[0]
-        is_variable = made.opcode in groups.VARIABLES
-        return len(chain.indices) == 1 and is_variable and chain.source == self._held(made)
-
-    def _steps_over_whole(self, base: int, source: int, indices: Sequence[int]) -> bool:
-        """The same for an aggregate, by a number that could be an offset into it."""
-        if not self._counts_variables(Chain(base, source, indices)):
-            return False
-        size, _, members, *_ = self.types.layout(source)
-        return bool(members) and size > 1 and 0 < self.integer(indices[0]) <= size
-
-    def _held(self, variable: Operation) -> int:
-        is_untyped = variable.opcode == op.UntypedVariableKHR and len(variable.operands) > 1
-        return variable.operands[1] if is_untyped else self.types.pointee(variable.type)
-
-    def _check_inside(self, address: Scalar) -> None:
-        """A producer's chains cannot all be read by the rules, and this shows a misreading."""
-        if isinstance(address, Address) and address.target in self._index.declared:
-            variable = self.operation(address.target)
-            if not 0 <= address.addend <= self.types.layout(self._held(variable)).size:
-                raise Unsupported("an offset that falls outside its variable")
-
-    def _check_unambiguous(self, pointer: int) -> None:
-        """In an integer, the back end writes 1 byte as others write 1 whole variable."""
-        operation = self.operation(pointer)
-        if operation.opcode in groups.ELEMENT_CHAINS and operation.opcode in groups.TYPED_CHAINS:
-            base, source, indices, _ = self.chain(operation)
-            if source and self._steps_over_whole(base, source, indices):
-                raise Unsupported(_AMBIGUOUS)
-
-    def _walk(self, type_id: int, indices: Sequence[int]) -> int:
-        """The type that `indices` lead to, or 0 if they do not fit."""
-        for position in indices:
-            members = self.types.members(self._index.definition(type_id)) if type_id else ()
-            is_struct = members and self.types.opcode(type_id) == op.TypeStruct
-            chosen = self.integer(position) if is_struct else 0
-            if chosen >= len(members):
-                return 0
-            type_id = members[chosen]
-        return type_id
-
-    def _offset(self, chain: Chain, stepping: bool) -> int:
-        numbers = [signed(self.integer(i), self.types.bits(self.type_of(i))) for i in chain.indices]
-        type_id, total = chain.source, 0
-        if stepping:
-            total = numbers.pop(0) * (self.types.layout(type_id).size if type_id else 1)
-        for number in numbers:
-            type_id, offset = self.types.member(type_id, number)
-            total += offset
-        return total

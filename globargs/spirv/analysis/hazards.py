@@ -56,6 +56,10 @@ def find(outline: Outline, target: Target) -> Iterator[Obstacle]:
                 f"the variable {show(name)} is in private or generic space, outside any function"
             )
             yield Obstacle(None, cause, "give globargs the bitcode, and not the SPIR-V")
+    pointer_types = {words[at + 1] for at in index.find(*groups.POINTER_TYPES)}
+    if any(words[at + 2] in pointer_types for at in index.find(op.TypeVector)):
+        cause = "the optimiser made a vector of pointers, which rusticl does not support"
+        yield Obstacle(None, cause, "compile with -fno-vectorize -fno-slp-vectorize")
     for what, (opcodes, remedy) in _NOT_IN_MESA.items():
         for name in users(*opcodes):
             yield Obstacle(name, f"{show(name)} {what}, which rusticl does not support", remedy)

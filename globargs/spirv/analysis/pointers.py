@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 
 from globargs.spirv.binary import groups, op, std
+from globargs.spirv.binary.enums import ALIGNED_ACCESS
 from globargs.spirv.ir.code import Instruction
 from globargs.spirv.ir.program import Program
 
+MASKS = {op.Load: 1, op.Store: 2, op.CopyMemory: 2, op.CopyMemorySized: 3}
+"""By opcode, where its memory operands start."""
 _ACCESSED = {
     **dict.fromkeys((op.Load, op.Store, *groups.ATOMICS), (0,)),
     **dict.fromkeys((op.CopyMemory, op.CopyMemorySized), (0, 1)),
@@ -27,6 +30,16 @@ def accessed(program: Program, each: Instruction) -> Sequence[int]:
             position for position, type_id in types.items() if program.space(type_id) is not None
         ]
     return _ACCESSED.get(each.opcode, ())
+
+
+def alignment(access: Instruction) -> int:
+    """The least that a load, a store or a copy states. 0 if it states none."""
+    first, rest = 0, access.operands[MASKS[access.opcode] :]
+    if rest and rest[0] & ALIGNED_ACCESS:
+        first = rest[1]
+    # A copy may have a second mask, for its source.
+    has_second = len(rest) == 4 and rest[0] & rest[2] & ALIGNED_ACCESS
+    return min(first, rest[3]) if has_second else first
 
 
 def base_position(program: Program, each: Instruction) -> int | None:

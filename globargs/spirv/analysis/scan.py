@@ -95,7 +95,7 @@ class Scanner:
             if variable.space not in (Space.GLOBAL, Space.CONSTANT):
                 raise Unsupported("a storage class that is neither global nor constant")
             if variable.initializer:
-                image = self._image(variable.initializer, size)
+                image = self._image(variable.initializer, variable.type)
         except Unsupported as problem:
             obstacle = problem.reason
         linkage = index.linkage(result)
@@ -121,11 +121,12 @@ class Scanner:
             obstacle=obstacle,
         )
 
-    def _image(self, initializer: int, size: int) -> Image:
+    def _image(self, initializer: int, held: int) -> Image:
         evaluator = self.symbols.evaluator
-        if evaluator.types.layout(evaluator.type_of(initializer)).size != size:
+        layout = evaluator.types.layout
+        if layout(evaluator.type_of(initializer)).size != layout(held).size:
             raise Unsupported("an initialiser of another size")
-        return evaluator.image(initializer, self.symbols.names)
+        return evaluator.image(initializer, self.symbols.names, held)
 
     def _stated_alignment(self, result: int) -> int:
         index, align = self._index, 0
@@ -177,7 +178,7 @@ class Scanner:
                 if self._index.id_offsets(evaluator.definition(result)) is None:
                     raise Unsupported(f"a constant made with opcode {operation.opcode}")
                 if operation.opcode in (*groups.TYPED_CHAINS, *groups.UNTYPED_CHAINS):
-                    for each in evaluator.chain(operation).indices:
+                    for each in evaluator.chains.read(operation).indices:
                         if (
                             operands.result_offset(self._index.opcode(evaluator.definition(each)))
                             != 2

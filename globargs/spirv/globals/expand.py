@@ -4,7 +4,7 @@ from collections.abc import Mapping, Set
 from typing import NamedTuple
 
 from globargs.model.facts import Slot
-from globargs.spirv.analysis.constants import Operation
+from globargs.spirv.analysis.chains import Operation
 from globargs.spirv.analysis.symbols import Symbols
 from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.editor import Code, Editor
@@ -175,7 +175,7 @@ class Frame(Code):
         editor = self.editor
         given = self._pointer(self._values.get(base, base), self._symbols.evaluator.type_of(base))
         if operation.opcode not in groups.POINTER_CASTS:
-            _, source, indices, reached = self._symbols.evaluator.chain(operation)
+            _, source, indices, reached = self._symbols.evaluator.chains.read(operation)
             operands = [self._values.get(index, index) for index in indices]
             if operation.opcode in groups.UNTYPED_CHAINS:
                 operands = [source, given.id, *operands]

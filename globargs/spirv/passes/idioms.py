@@ -47,3 +47,20 @@ def update_float(
 
     # The first value is only a guess, so a plain load will do.
     return code.value(op.Bitcast, held, code.repeat(code.load(place), attempt))
+
+
+def pointing_to(code: Builder, pointer: int, held: int) -> int:
+    space = code.program.definition(code.program.type_of(pointer)).operands[0]
+    return code.cast(op.Bitcast, code.editor.pointer_type(space, held), pointer)
+
+
+def copy(code: Builder, to: int, source: int, count: int, unit: int) -> None:
+    """A loop over `count` numbers of `unit` bytes."""
+    word = code.editor.integer_type(8 * unit)
+    ends = [pointing_to(code, pointer, word) for pointer in (to, source)]
+
+    def move(place: int) -> None:
+        here, there = (code.compute(op.InBoundsPtrAccessChain, end, place) for end in ends)
+        code.do(op.Store, here, code.load(there))
+
+    code.count(code.like(count, 0), lambda place: code.compare(op.ULessThan, place, count), move)

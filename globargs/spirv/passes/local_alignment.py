@@ -8,14 +8,14 @@ from globargs.spirv.analysis import pointers
 from globargs.spirv.analysis.constants import Evaluator
 from globargs.spirv.analysis.types import Types
 from globargs.spirv.binary import op
-from globargs.spirv.binary.enums import ALIGNED_ACCESS, Space
+from globargs.spirv.binary.enums import Space
 from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.code import Instruction
 from globargs.spirv.ir.program import Program
+from globargs.spirv.passes import idioms
 
 SUMMARY = "splits accesses to local memory that are less aligned than their size"
 
-_MASKS = {op.Load: 1, op.Store: 2, op.CopyMemory: 2, op.CopyMemorySized: 3}
 _VECTOR_LENGTHS = (2, 4)
 # Mesa copies in units of up to this size, whatever the alignment.
 _COPY_UNIT = 4
@@ -23,8 +23,12 @@ _COPY_UNIT = 4
 
 def run(program: Program, target: Target) -> bool:
     types, changed = Evaluator(program.index).types, False
-    for function in program.functions_with(*_MASKS):
-        wrong = {each for each in function.instructions(*_MASKS) if _is_wrong(program, types, each)}
+    for function in program.functions_with(*pointers.MASKS):
+        wrong = {
+            each
+            for each in function.instructions(*pointers.MASKS)
+            if _is_wrong(program, types, each)
+        }
         if wrong:
             code, changed = Builder(program, function), True
             for each in code.visit(wrong.__contains__):
@@ -32,18 +36,12 @@ def run(program: Program, target: Target) -> bool:
     return changed
 
 
-def _alignment(each: Instruction) -> int:
-    """0 if it states none."""
-    mask, stated, *_ = (*each.operands[_MASKS[each.opcode] :], 0, 0)
-    return stated if mask & ALIGNED_ACCESS else 0
-
-
 def _moved(program: Program, each: Instruction) -> int:
     return program.pointee(program.type_of(each.operands[0]))
 
 
 def _is_wrong(program: Program, types: Types, each: Instruction) -> bool:
-    alignment = _alignment(each)
+    alignment = pointers.alignment(each)
     if each.opcode == op.CopyMemorySized:
         is_short = alignment < _COPY_UNIT and program.number(each.operands[2]) not in (0, 1)
     else:
@@ -68,10 +66,10 @@ def _widest(program: Program, types: Types, type_id: int) -> int:
 
 def _split(code: Builder, types: Types, each: Instruction) -> int:
     program, editor = code.program, code.editor
-    unit = _alignment(each) or 1
+    unit = pointers.alignment(each) or 1
     if each.opcode == op.CopyMemorySized:
         to, source, length = each.operands[:3]
-        _copy(code, to, source, code.cast(op.UConvert, program.address_type, length), 1)
+        idioms.copy(code, to, source, code.cast(op.UConvert, program.address_type, length), 1)
         return 0
     moved, pointer = _moved(program, each), each.operands[0]
     size, word = types.layout(moved).size, editor.integer_type(8 * unit)
@@ -84,7 +82,7 @@ def _split(code: Builder, types: Types, each: Instruction) -> int:
     ):
         # The usual case costs a card nothing.
         pieces = editor.type(op.TypeVector, word, size // unit)
-        pointer = _pointing_to(code, pointer, pieces)
+        pointer = idioms.pointing_to(code, pointer, pieces)
         if each.opcode == op.Load:
             return code.value(
                 op.Bitcast, moved, code.value(op.Load, pieces, pointer, *each.operands[1:])
@@ -96,25 +94,9 @@ def _split(code: Builder, types: Types, each: Instruction) -> int:
     count = editor.integer(program.address_bits, size // unit)
     other = each.operands[1] if each.opcode == op.CopyMemory else code.variable(moved)
     if each.opcode == op.Load:
-        _copy(code, other, pointer, count, unit)
+        idioms.copy(code, other, pointer, count, unit)
         return code.load(other)
     if each.opcode == op.Store:
         code.do(op.Store, other, each.operands[1])
-    _copy(code, pointer, other, count, unit)
+    idioms.copy(code, pointer, other, count, unit)
     return 0
-
-
-def _pointing_to(code: Builder, pointer: int, held: int) -> int:
-    space = code.program.definition(code.program.type_of(pointer)).operands[0]
-    return code.cast(op.Bitcast, code.editor.pointer_type(space, held), pointer)
-
-
-def _copy(code: Builder, to: int, source: int, count: int, unit: int) -> None:
-    word = code.editor.integer_type(8 * unit)
-    ends = [_pointing_to(code, pointer, word) for pointer in (to, source)]
-
-    def move(place: int) -> None:
-        here, there = (code.compute(op.InBoundsPtrAccessChain, end, place) for end in ends)
-        code.do(op.Store, here, code.load(there))
-
-    code.count(code.like(count, 0), lambda place: code.compare(op.ULessThan, place, count), move)

@@ -63,12 +63,16 @@ def _guard(program: Program, function: Function) -> bool:
     return bool(risky)
 
 
-def _roots(program: Program, pointer: int) -> set[int]:
-    """Also through the phis that only carry it round a loop, or that promotion has made."""
-    found, pending = set(), [pointer]
+def _roots(program: Program, pointer: int) -> set[tuple[int, bool]]:
+    """What it is made from, and whether it was loaded from there, as -O0 does anew for each use."""
+    found, pending = set(), [(pointer, False)]
     while pending:
-        made = program.definition(pointers.root(program, pending.pop()))
-        if made.id not in found and made.id in program.values:
-            found.add(made.id)
-            pending += made.operands[::2] if made.opcode == op.Phi else ()
+        value, is_loaded = pending.pop()
+        made = program.definition(pointers.root(program, value))
+        if (made.id, is_loaded) not in found and (is_loaded or made.id in program.values):
+            found.add((made.id, is_loaded))
+            if made.opcode == op.Phi:
+                pending += ((each, is_loaded) for each in made.operands[::2])
+            elif made.opcode == op.Load:
+                pending.append((made.operands[0], True))
     return found
