@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 _ARGUMENTS = tables.ARGUMENTS_PREFIX.encode()
 _MANIFEST = tables.MANIFEST_PREFIX.encode()
+_CHIPSTAR = (b"__chip_var_", tables.NO_INDIRECT_ACCESS.encode())
+_OPENCL_LANGUAGES = (3, 4, 6)
 
 Test = Callable[["Index", Target], object]
 
@@ -29,6 +31,18 @@ class Pass(NamedTuple):
 
 def _on_mesa(*opcodes: int) -> Test:
     return lambda index, target: target.is_mesa and index.has(*opcodes)
+
+
+def _in_hip(*opcodes: int) -> Test:
+    """For what HIP promises and OpenCL does not. chipStar's library makes a module OpenCL C."""
+
+    def applies(index: "Index", target: Target) -> bool:
+        if not (target.is_mesa and index.has(*opcodes)):
+            return False
+        languages = {index.words[at + 1] for at in index.find(op.Source)}
+        return languages.isdisjoint(_OPENCL_LANGUAGES) or any(m in index.data for m in _CHIPSTAR)
+
+    return applies
 
 
 def _has_variables(index: "Index", _: Target) -> bool:
@@ -90,6 +104,7 @@ SPIRV = (
         "float_atomics",
         lambda i, target: not target.has_float_atomics and i.has(*groups.FLOAT_ATOMICS),
     ),
+    Pass("narrow_conversions", _in_hip(op.ConvertFToU, op.ConvertFToS)),
     Pass("scopes", _on_mesa(op.MemoryBarrier, op.ControlBarrier, *groups.ATOMICS)),
     # Before the globals, since code that no kernel reaches must not keep one in place.
     Pass("dead_code", lambda index, _: index.imports),
@@ -110,6 +125,8 @@ SPIRV = (
     ),
     Pass("null_tests", lambda index, target: target.loads_eagerly and _compares_pointers(index)),
     Pass("warps", lambda index, target: target.subgroup_sizes and index.has(op.ExecutionMode)),
+    # After all that adds sums.
+    Pass("float_order", _in_hip(op.FAdd, op.FSub)),
 )
 
 VALIDATION = frozenset(

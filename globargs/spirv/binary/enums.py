@@ -18,6 +18,7 @@ class Decoration:
     BUILT_IN = 11
     CONSTANT = 22
     OFFSET = 35
+    FAST_MATH = 40
     LINKAGE = 41
     ALIGNMENT = 44
     ALIGNMENT_ID = 46
