@@ -14,6 +14,7 @@ from globargs.model.synthetic import Binary, Counter, Element, Load, Loop, Store
 from globargs.model.tables import MAX_ELEMENTS
 
 WORD = 8
+_HALF = 4
 _MOST_UNROLLED = 8
 
 
@@ -33,6 +34,11 @@ def initialise(
     words = (end - start) // WORD if aligned else 0
     tail = start + WORD * words
     yield from _units(base, _nonzero_words(value, start, tail), start, words, WORD)
+    if aligned and end - tail >= _HALF:
+        yield Store(
+            add(base, tail), int.from_bytes(image.read(value, tail, _HALF), "little"), _HALF
+        )
+        tail += _HALF
     data = image.read(value, tail, end - tail)
     yield from _units(base, {i: byte for i, byte in enumerate(data) if byte}, tail, len(data), 1)
 
@@ -58,7 +64,7 @@ def _units(
             address = add(base, start + width * position)
         else:
             address = add(add(base, start), Binary("mul", position, width))
-        return Store(address, value, 8 if width == WORD else 1)
+        return Store(address, value, width)
 
     if count <= _MOST_UNROLLED:
         yield from (store(position, values.get(position, 0)) for position in range(count))

@@ -68,8 +68,8 @@ class _Emitter:
 
     def _store(self, store: synthetic.Store) -> None:
         value = self._value(store.value)
-        if store.width == 1:
-            value = self._builder.value(f"trunc i64 {value} to i8")
+        if store.width < 8:
+            value = self._builder.value(f"trunc i64 {value} to i{8 * store.width}")
         self._builder.do(
             f"store i{8 * store.width} {value}, {self._place(store.address, store.width)}"
         )

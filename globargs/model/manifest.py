@@ -1,5 +1,6 @@
 """The manifest: what a runtime must allocate, and with what values. See docs/format.md."""
 
+import binascii
 import json
 import struct
 import zlib
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from globargs.model.facts import Global, Image, Relocation, Slot, Snapshot, SnapshotField
 from globargs.model.image import ImageBuilder
-from globargs.model.tables import MANIFEST_PREFIX, MAX_ELEMENTS
+from globargs.model.tables import IN_NAME, MANIFEST_PREFIX, MAX_ELEMENTS
 from globargs.support.errors import Error
 
 VERSION = 2
@@ -100,6 +101,16 @@ def encode(manifest: Manifest) -> dict[str, bytes]:
     }
 
 
+def in_names(tables: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The same manifest as tables that hold all but its header in their names."""
+    whole = _joined(tables)
+    magic, _, *rest = _HEADER.unpack_from(whole)
+    starts = range(_HEADER.size, len(whole), MAX_ELEMENTS)
+    texts = (binascii.b2a_base64(whole[at : at + MAX_ELEMENTS], newline=False) for at in starts)
+    names = (f"{MANIFEST_PREFIX}{n}{IN_NAME}{text.decode()}" for n, text in enumerate(texts, 1))
+    return {f"{MANIFEST_PREFIX}0": _HEADER.pack(magic, 2, *rest), **dict.fromkeys(names, b"\0")}
+
+
 def _describe(variable: Global, slot: Slot) -> dict[str, object]:
     entry: dict[str, object] = {"name": variable.name, "size": variable.size}
     entry["align"] = variable.align
@@ -118,10 +129,13 @@ def _describe(variable: Global, slot: Slot) -> dict[str, object]:
 
 def decode(tables: Mapping[str, bytes]) -> Manifest | None:
     """The manifest among a module's tables, checked so that a runtime can trust every range."""
+    has_one = any(name.startswith(MANIFEST_PREFIX) for name in tables)
+    return _decode(_joined(tables)) if has_one else None
+
+
+def _joined(tables: Mapping[str, bytes]) -> bytes:
     count = sum(name.startswith(MANIFEST_PREFIX) for name in tables)
-    if not count:
-        return None
-    return _decode(b"".join(tables.get(f"{MANIFEST_PREFIX}{i}", b"") for i in range(count)))
+    return b"".join(tables.get(f"{MANIFEST_PREFIX}{i}", b"") for i in range(count))
 
 
 @lru_cache(maxsize=1)  # The scanner and then the planner ask for the same one.

@@ -50,7 +50,7 @@ class Store(NamedTuple):
 
     address: Value
     value: Value
-    width: Literal[1, 8]
+    width: int
 
 
 class Loop(NamedTuple):
@@ -75,4 +75,4 @@ class Kernel(NamedTuple):
 
 
 def add(left: Value, right: Value) -> Value:
-    return Binary("add", left, right)
+    return left if right == 0 else Binary("add", left, right)

@@ -16,6 +16,9 @@ DISPATCH_PREFIX = "__globargs_call_"
 ALIAS_PREFIX = "__globargs_same_"
 """With a number, a dot and a name after it: a variable that stands for the one of that name."""
 
+IN_NAME = "="
+"""After this, the name of a piece of the manifest holds that piece, in base 64."""
+
 MAX_ELEMENTS = 65532
 """The most that one SPIR-V composite constant can hold."""
 

@@ -127,6 +127,7 @@ SPIRV = (
     Pass("warps", lambda index, target: target.subgroup_sizes and index.has(op.ExecutionMode)),
     # After all that adds sums.
     Pass("float_order", _in_hip(op.FAdd, op.FSub)),
+    Pass("compact", lambda index, _: _MANIFEST in index.data and _CHIPSTAR[0] in index.data),
 )
 
 VALIDATION = frozenset(

@@ -52,7 +52,7 @@ class SpirvModule:
             return managed.pointed(self._scanner.facts(trace_addresses))
 
     def tables(self) -> list[str]:
-        return list(map(self.index.symbol, self.symbols.tables))
+        return list(self.symbols.table_names.values())
 
     def rewrite(self, plan: Plan) -> "SpirvModule":
         from globargs.spirv.globals.rewrite import rewrite

@@ -217,3 +217,16 @@ def test_a_module_lowered_for_our_runtime_cannot_change_over():
     native = globargs.lower(modules.bitcode(1)).module
     with pytest.raises(globargs.Error, match="already lowered for another runtime"):
         lower(native)
+
+
+def test_a_large_manifest_is_compacted_and_still_loads(queue):
+    from globargs.runtime import Program
+
+    numbers = list(range(1, 40_000))
+    source = f"__device__ int table[] = {{{str(numbers)[1:-1]}}}; KERNEL k() {{ table[0]++; }}"
+    module = globargs.lower(tools.compile_hip(source), abi="chipstar", target="rusticl").module
+    assert b"__globargs_manifest_3=" in module
+    assert globargs.lower(module, target="rusticl", validate=True).module == module
+    stripped = tools.convert(module, "spirv-opt", "--strip-debug")
+    table = Program(queue.context, stripped).build().globals["table"]
+    assert table.read(queue, "i4").tolist() == numbers

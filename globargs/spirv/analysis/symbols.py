@@ -1,5 +1,6 @@
 """A module's variables and functions: their names, and who refers to whom."""
 
+import binascii
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -59,16 +60,29 @@ class Symbols(Outline):
         (self.tables if tables.is_table(name) else self.variables)[result] = variable
 
     @cached_property
+    def table_names(self) -> dict[int, str]:
+        whole = {result: self.index.symbol(result) for result in self.tables}
+        return {
+            result: name.partition(tables.IN_NAME)[0]
+            if name.startswith(tables.MANIFEST_PREFIX)
+            else name
+            for result, name in whole.items()
+        }
+
+    @cached_property
     def table_contents(self) -> dict[str, bytes]:
         contents = {}
         for result, table in self.tables.items():
-            name = self.index.symbol(result)
+            name = self.table_names[result]
             try:
                 size = self.types.layout(table.type).size
                 if size > _MAX_TABLE_BYTES or name in contents:
                     raise Unsupported("no table")
-                contents[name] = read(self.evaluator.image(table.initializer, {}), 0, size)
-            except Unsupported:
+                if encoded := self.index.symbol(result)[len(name) + len(tables.IN_NAME) :]:
+                    contents[name] = binascii.a2b_base64(encoded)
+                else:
+                    contents[name] = read(self.evaluator.image(table.initializer, {}), 0, size)
+            except (Unsupported, ValueError):
                 raise Error(
                     f"{show(name)} has the name of a table, but is not one array of bytes",
                     "rename it if it is your own variable, or else link first and then lower",

@@ -38,7 +38,7 @@ class Rewriter:
         self._deleted = {
             *self._converted,
             *(variable for variable, name in names.items() if name in plan.removed),
-            *(table for table in symbols.tables if self._index.symbol(table) in plan.tables),
+            *(table for table, name in symbols.table_names.items() if name in plan.tables),
         }
         self._copied_operands: set[int] = set()
         self._still_used: set[int] = set()

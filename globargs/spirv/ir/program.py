@@ -70,7 +70,7 @@ class Program:
         ]
         for start, end in spans:
             editor.replace_range(start, end, [])
-            editor.forgotten.update(self._results(start, end))
+            editor.forgotten.update(self.results(start, end))
         for opcodes, offset in ((op.EntryPoint,), 2), (groups.MODES, 1):
             for at in index.find(*opcodes):
                 if words[at + offset] in doomed:
@@ -260,11 +260,11 @@ class Program:
             else:
                 editor.replace_range(body.at, body.end, function.words())
                 left = {result, *function.definitions(), *(block.id for block in function.blocks)}
-                editor.forgotten.update(set(self._results(body.at, body.end)) - left)
+                editor.forgotten.update(set(self.results(body.at, body.end)) - left)
         self._extend_interfaces()
         return editor.finish()
 
-    def _results(self, start: int, end: int) -> Iterator[int]:
+    def results(self, start: int, end: int) -> Iterator[int]:
         index = self.index
         for at in index.instructions(start, end):
             if offset := operands.result_offset(index.opcode(at)):

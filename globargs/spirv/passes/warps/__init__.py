@@ -25,7 +25,7 @@ def run(program: Program, target: Target) -> bool:
             kernel, width = words[at + 1], words[at + 3]
             if not (uses := _uses(program, kernel)):
                 continue
-            if why := _hindrance(program, kernel, uses):
+            if why := _hindrance(program, kernel, uses, width):
                 program.warnings.append(
                     f"{show(program.outline.name(kernel))} needs warps of {width} threads, "
                     f"this device runs {target.subgroup_sizes[0]}, and {why}; "
@@ -55,7 +55,9 @@ def _uses(program: Program, kernel: int) -> Uses:
     return {result: uses for result, uses in found.items() if uses}
 
 
-def _hindrance(program: Program, kernel: int, uses: Uses) -> str:
+def _hindrance(program: Program, kernel: int, uses: Uses, width: int) -> str:
+    if width > emulate.MOST_LANES:
+        return f"globargs emulates at most {emulate.MOST_LANES}"
     collective = [use for found in uses.values() for use in found if use[1].opcode != op.Load]
     if not all(emulate.is_supported(program, each) for found in uses.values() for _, each in found):
         return "it uses a subgroup operation that globargs cannot emulate"

@@ -9,6 +9,7 @@ from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.code import Instruction
 from globargs.spirv.ir.program import Program
 
+MOST_LANES = 64
 _MOST_ITEMS = 1024
 _FENCE = 0x8 | 0x100 | 0x200  # Acquire and release, in local and global memory.
 _WIDTH_BUILT_INS = range(BuiltIn.SUBGROUP_SIZE, BuiltIn.SUBGROUP_LOCAL_ID + 1)
@@ -161,18 +162,17 @@ class Warp:
         return self._fold(code.program.null(each.type) if opcode in _SUMS else own, end, combine)
 
     def _ballot(self, type_id: int) -> int:
-        code = self._code
+        code, editor = self._code, self._code.editor
+        long = editor.integer_type(64)
 
         def add_vote(so_far: int, lane: int) -> int:
-            place = code.compute(op.UDiv, lane, code.like(lane, 32))
-            shift = code.compute(op.UMod, lane, code.like(lane, 32))
-            bit = code.compute(op.ShiftLeftLogical, self._read(lane, self._int), shift)
-            word = code.value(op.VectorExtractDynamic, self._int, so_far, place)
-            return code.compute(
-                op.VectorInsertDynamic, so_far, code.compute(op.BitwiseOr, word, bit), place
-            )
+            vote = code.value(op.UConvert, long, self._read(lane, self._int))
+            return code.compute(op.BitwiseOr, so_far, code.compute(op.ShiftLeftLogical, vote, lane))
 
-        return self._fold(code.program.null(type_id), self._lanes, add_vote)
+        votes = self._fold(code.program.null(long), self._lanes, add_vote)
+        halves = code.value(op.Bitcast, editor.type(op.TypeVector, self._int, 2), votes)
+        zero = editor.integer(32, 0)
+        return code.value(op.CompositeConstruct, type_id, halves, zero, zero)
 
     def _fold(self, start: int, end: int, combine: Callable[[int, int], int]) -> int:
         """Over the lanes below `end`."""
