@@ -1,4 +1,4 @@
-"""What the runtime shim costs, as ratios to plain pyopencl in the same process.
+"""What the Python runtime costs, as ratios to plain pyopencl in the same process.
 
 Run it as `ci/on DRIVER python -m benchmarks.runtime`. Each ratio is between the best times of
 interleaved runs, since noise only ever adds time. llvmpipe still needs a free core.
@@ -87,7 +87,7 @@ def launch_cost(context, count):
         peer.set_arg(1 + index, cl.SVM(arena.buf[128 * index :]))
     out = cl.Buffer(context, cl.mem_flags.READ_WRITE, 4)
 
-    def through_shim():
+    def through_runtime():
         for _ in range(LAUNCHES):
             ours(queue, (1,), None, out)
         queue.finish()
@@ -98,7 +98,7 @@ def launch_cost(context, count):
             cl.enqueue_nd_range_kernel(queue, peer, (1,), None)
         queue.finish()
 
-    return ratio(timed(through_shim), timed(plain), 4)
+    return ratio(timed(through_runtime), timed(plain), 4)
 
 
 def load_time(context, source, size):
@@ -129,7 +129,7 @@ def measure():
     driver = drivers.current()
     context = cl.Context([drivers.device(driver)])
     rows = []
-    if driver != "radeonsi":  # The shim executes nothing.
+    if driver != "radeonsi":  # Mesa's DRM shim executes nothing.
         for name, parts in KERNELS.items():
             rows.append((f"Kernel time, {name}", kernel_time(context, *parts), 1.02))
     rows += [(f"Launch, {count} globals", launch_cost(context, count), 1.1) for count in (8, 64)]

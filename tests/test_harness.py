@@ -30,7 +30,7 @@ def outcomes_on_unsteady_host(folder, *jobs):
 
 
 def job(module, exchange=Exchange("launch 07", "07"), refusal=None):  # noqa: B008
-    return Job("shim", module, False, (exchange,), refusal)
+    return Job("runtime", module, False, (exchange,), refusal)
 
 
 def test_a_crash_is_blamed_on_its_own_cell_and_the_rest_still_run(tmp_path):

@@ -74,7 +74,7 @@ def _plain_lower(words: list[str]) -> SimpleNamespace | None:
     if command != "lower" or len(paths) != 1 or "-" in (paths[0][:1], (output or "")[:1]):
         return None
     unset = dict.fromkeys(("max_arg_bytes", "abi", "llvm_version", "target"))
-    off = dict.fromkeys(("pack", "snap", "strict", "strip_debug", "validate"), False)
+    off = dict.fromkeys(("pack", "snap", "strict", "strip_debug", "validate", "verbose"), False)
     given: dict[str, object] = {
         "input": paths[0],
         "output": output,

@@ -56,6 +56,7 @@ def _add_lower(command: argparse.ArgumentParser) -> None:
         metavar="OUT",
         help="its suffix picks the format; - is standard output (default: IN.lowered.SUFFIX)",
     )
+    add("-v", "--verbose", action="store_true", help="say what was converted, and where it went")
     add("--strict", action="store_true", help="fail if any global stays")
     add("--strip-debug", action="store_true", help="drop debug info, as rusticl needs")
     add("--validate", action="store_true", help="check the output with spirv-val")
@@ -69,7 +70,7 @@ def _add_inspect(command: argparse.ArgumentParser) -> None:
 def _add_stats(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("input", metavar="IN", help="a module, lowered or not; - is standard input")
-    add("--gpu", metavar="CHIP", help="compile for this chip on Mesa's shim: navi21...")
+    add("--gpu", metavar="CHIP", help="compile for this chip on Mesa's DRM shim: navi21...")
     add("--json", action="store_true", help="print JSON")
 
 
@@ -83,10 +84,10 @@ def _add_run(command: argparse.ArgumentParser) -> None:
 
 _COMMANDS = {
     "lower": ("rewrite a module", _add_lower),
-    "inspect": ("show what lower would do, or a lowered module's tables", _add_inspect),
+    "inspect": ("show what a module or a binary holds, and whether it will run", _add_inspect),
     "doctor": ("show devices and tools, and what to install", None),
-    "wrap": ("run a HIP compiler, lowering its device code", _add_wrap),
-    "run": ("run a program with globals added to its driver", _add_run),
+    "wrap": ("run a HIP compiler, and repair its device code for rusticl", _add_wrap),
+    "run": ("run a program, and repair its kernels as it loads them", _add_run),
     "stats": ("show registers, spills and code size from the AMD compiler", _add_stats),
 }
 

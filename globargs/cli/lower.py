@@ -32,7 +32,13 @@ def main(options: SimpleNamespace, console: Console) -> int:
     for warning in result.warnings:
         console.say("warning", warning)
     is_translated = bool(options.target) and formats.detect(data) in formats.LLVM
-    console.write(options.output or _default_output(options.input, is_translated), result.module)
+    output = options.output or _default_output(options.input, is_translated)
+    console.write(output, result.module)
+    if options.verbose:
+        from globargs.pipeline import report
+
+        for line in report.changes(result.report):
+            console.say("note", line)
     return 0
 
 

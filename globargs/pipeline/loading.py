@@ -1,4 +1,4 @@
-"""Making a module fit a device, for the Python shim and the loader layer alike."""
+"""Making a module fit a device, for the Python runtime and the loader layer alike."""
 
 from collections.abc import Mapping
 from typing import NamedTuple

@@ -84,6 +84,17 @@ def warnings(product: Product) -> list[str]:
     return [*(f"{stays(name, reason)}; {reason.remedy}" for name, reason in kept), *notes]
 
 
+def changes(report: Report) -> list[str]:
+    """A line for each kernel that takes globals, and for each other repair."""
+    lines = [
+        f"{names.show(kernel['name'])} now takes "
+        + ", ".join(map(names.show, kernel["implicit_args"]))
+        for kernel in report["kernels"]
+        if kernel["implicit_args"]
+    ] or ["no kernel needs a global"]
+    return lines + [f"{r['name']}: {r['summary']}" for r in report.get("repairs", ())]
+
+
 def as_text(report: Report, /) -> str:
     sections = [
         table(

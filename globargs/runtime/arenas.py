@@ -1,4 +1,4 @@
-"""Placing a manifest's blocks in allocations, for the shim and the layer alike.
+"""Placing a manifest's blocks in allocations, for the Python runtime and the layer alike.
 
 rusticl spends time at every launch on each allocation that a kernel's arguments point into, so
 there are as few as the device allows.

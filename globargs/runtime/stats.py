@@ -104,7 +104,9 @@ def _compile(kernels: list[str], module: bytes, gpu: str | None) -> tuple[str, l
 
 
 def _unknown_gpu(gpu: str) -> Error:
-    return Error(f"Mesa's shim has no GPU named {gpu!r}", "try navi21, navi31, gfx1201 or vega20")
+    return Error(
+        f"Mesa's DRM shim has no GPU named {gpu!r}", "try navi21, navi31, gfx1201 or vega20"
+    )
 
 
 def _figures(kernel: str, log: str) -> dict[str, int]:

@@ -69,7 +69,7 @@ def _device(gpu: str) -> "cl.Device":
     if devices:
         return max(devices, key=lambda device: gpu.lower() in device.name)
     if gpu:
-        raise Error(f"rusticl does not offer {gpu!r} on Mesa's shim", _INSTALL_RUSTICL)
+        raise Error(f"rusticl does not offer {gpu!r} on Mesa's DRM shim", _INSTALL_RUSTICL)
     raise Error("rusticl finds no AMD card", "name a chip to compile for, as in --gpu navi21")
 
 

@@ -28,8 +28,8 @@ def prepare_all(selection, folder, processes):
 
 
 def _host_command(driver, host, folder):
-    if host == "shim":
-        return drivers.on(driver, "python", "-m", "tests.harness.hosts.shim")
+    if host == "runtime":
+        return drivers.on(driver, "python", "-m", "tests.harness.hosts.runtime")
     source = Path(__file__).parent / "hosts" / "plain.c"
     if host == "c":
         tools.run("gcc", "-Wall", "-Wextra", "-Werror", source, "-lOpenCL", "-o", folder / "plain")

@@ -89,7 +89,7 @@ class _Preparation:
         module = f"{self._program.name}-{hashlib.sha256(product.module).hexdigest()[:8]}.spv"
         (self._folder / module).write_bytes(product.module)
         return Job(
-            LAYER_HOSTS.get(mode, "shim"),
+            LAYER_HOSTS.get(mode, "runtime"),
             module,
             mode in _LOWERED_AT_LOAD,
             () if refusal else self._exchanges(mode not in LAYER_HOSTS),

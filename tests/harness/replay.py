@@ -18,7 +18,7 @@ _INDEX = "cells.json"
 
 def save(prepared, folder):
     jobs = [(cell, job) for cell, job in prepared.items() if isinstance(job, Job)]
-    (folder / _INDEX).write_text(json.dumps([pair for pair in jobs if pair[1].host == "shim"]))
+    (folder / _INDEX).write_text(json.dumps([pair for pair in jobs if pair[1].host == "runtime"]))
 
 
 def load(folder):
@@ -39,7 +39,7 @@ def main():
     parser.add_argument("-j", "--processes", type=int, default=2)
     options = parser.parse_args()
     folder = options.folder.resolve()
-    command = [*shlex.split(options.python), "-m", "tests.harness.hosts.shim"]
+    command = [*shlex.split(options.python), "-m", "tests.harness.hosts.runtime"]
     host = runner.Host(command, folder)
     try:
         device = bytes.fromhex(host.ask("describe")[1]).decode()

@@ -29,7 +29,7 @@ class Exchange(NamedTuple):
 
 class Job(NamedTuple):
     host: str
-    """`shim`, or `python` or `c` for the hosts that know nothing of globargs."""
+    """`runtime`, or `python` or `c` for the hosts that know nothing of globargs."""
     module: str
     lower: bool
     exchanges: tuple[Exchange, ...]

@@ -10,7 +10,7 @@ from globargs.support.errors import Error
 from tests.harness.hosts.plain import PlainHost
 
 
-class ShimHost(PlainHost):
+class RuntimeHost(PlainHost):
     refusal = Error
 
     def load(self, mode, *path):
@@ -32,4 +32,4 @@ class ShimHost(PlainHost):
 
 
 if __name__ == "__main__":
-    ShimHost().serve()
+    RuntimeHost().serve()
