@@ -117,3 +117,14 @@ def test_the_drivers_log_and_ours_have_a_line_each(layer):
     )
     (log,) = layer.python(tools.spirv_as(broken)).values
     assert "\nglobargs: error: the driver refused" in log
+
+
+def test_polling_an_event_gets_its_command_started():
+    program = """if True:
+        import time, pyopencl as cl
+        queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+        event, deadline = cl.enqueue_marker(queue), time.monotonic() + 30
+        while event.command_execution_status and time.monotonic() < deadline:
+            pass
+        print(event.command_execution_status)"""
+    assert tools.cli("run", sys.executable, "-c", program).stdout == b"0\n"

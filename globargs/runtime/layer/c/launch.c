@@ -175,7 +175,25 @@ static cl_int CL_API_CALL enqueue_task(cl_command_queue queue, cl_kernel handle,
     return enqueue(queue, handle, 1, NULL, &one, &one, wait_count, wait_list, event_out);
 }
 
+/* chipStar's hipEventQuery never flushes, so on rusticl a loop that polls it would never end. */
+static cl_int CL_API_CALL event_info(cl_event event, cl_event_info name, size_t room, void *out,
+                                     size_t *size_out) {
+    cl_int status = driver.clGetEventInfo(event, name, room, out, size_out), state;
+    if (status || name != CL_EVENT_COMMAND_EXECUTION_STATUS || !out)
+        return status;
+    memcpy(&state, out, sizeof state);
+    cl_command_queue queue;
+    cl_device_id device;
+    if (state == CL_QUEUED &&
+        !driver.clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue, NULL) &&
+        !driver.clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL) &&
+        device_is_rusticl(device))
+        return driver.clFlush(queue);
+    return status;
+}
+
 void launch_install(cl_icd_dispatch *table) {
+    table->clGetEventInfo = event_info;
     table->clSetKernelExecInfo = launch_set_exec_info;
     table->clEnqueueNDRangeKernel = enqueue;
     table->clEnqueueTask = enqueue_task;
