@@ -17,7 +17,7 @@ _SAME_NAME = (
 def main(options: SimpleNamespace, console: Console) -> int:
     suffix = os.path.splitext(options.output or "")[1][1:].lower()
     data = console.read(options.input)
-    if data.startswith(b"BC") and not options.llvm_version:
+    if data.startswith(b"BC\xc0\xde") and not options.llvm_version:
         from globargs.llvm import toolchain
 
         toolchain.start_reading(data)

@@ -90,6 +90,20 @@ def _take_numbers(program: Program, kernel: Function) -> None:
             kernel.head.operands[1] = editor.type(op.TypeFunction, kernel.head.type, *types)
             for at in marks:
                 editor.remove(at)
+            _forget_namesake(program, kernel)
+
+
+def _forget_namesake(program: Program, kernel: Function) -> None:
+    """PoCL would launch the function that has the kernel's name, with its old parameters."""
+    index, outline = program.index, program.outline
+    names = {index.string(at, 3) for at in outline.entry_points[kernel.id]}
+    for callee in outline.callees[kernel.id]:
+        if index.symbol(callee) in names:
+            for at in program.decorations(callee):
+                if index.words[at + 2] == Decoration.LINKAGE:
+                    program.editor.remove(at)
+            if callee in index.names:
+                program.editor.remove(index.names[callee])
 
 
 def _types(program: Program, call: Instruction) -> list[int]:
