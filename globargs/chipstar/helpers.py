@@ -61,7 +61,10 @@ class Helpers:
         setup = list(self._place_in_spare())
         reset = [*self._fill_unannounced(), *self._relocate()]
         initialised = sorted(layout.announced & self._blocks.keys())
-        self._is_combined = layout.is_combined and len(initialised) <= 2 * _MOST_COMBINED
+        # A kernel cannot be launched with a variable that the runtime chose not to allocate.
+        are_allocated = layout.in_spare.isdisjoint(initialised)
+        are_few = len(initialised) <= 2 * _MOST_COMBINED
+        self._is_combined = layout.is_combined and are_allocated and are_few
         for name in sorted(layout.announced):
             self._announce(name)
         if self._end:

@@ -167,9 +167,10 @@ def test_invented_names_differ_between_modules():
 
 
 @routes
-def test_a_template_variable_works_whether_or_not_the_runtime_allocates_it(queue, route):
+@pytest.mark.parametrize("target", [None, "rusticl"])
+def test_a_template_variable_works_whether_or_not_the_runtime_allocates_it(queue, route, target):
     source = "template <class T> __device__ T v = 4; KERNEL k(long *out) { *out = ++v<long>; }"
-    module = lower(by_route(tools.compile_hip(source), route)).module
+    module = lower(by_route(tools.compile_hip(source), route), target=target).module
     first, second = Host(queue, module), Host(queue, module, already_allocated=["_Z1vIlE"])
     assert [host.results("k", 1) for host in (first, second, first)] == [[5], [5], [6]]
     assert first.read("_Z1vIlE") == [6]

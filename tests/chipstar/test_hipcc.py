@@ -10,7 +10,7 @@ from tests.support import hipcc, tools
 FOLDER = Path(__file__).with_name("hipcc")
 PROGRAMS = sorted(path.stem for path in FOLDER.glob("*.hip") if "main()" in path.read_text())
 # Without `wrap`, chipStar cannot compile these, or its passes lose what they need.
-NEED_WRAP = {"constructors", "functions", "large", "symbols"}
+NEED_WRAP = {"constructors", "functions", "large", "symbols", "templates"}
 NEED_RUN = {"warps"}
 
 pytestmark = pytest.mark.skipif(not hipcc.HIPCC, reason="HIPCC does not name an installed hipcc")
