@@ -45,10 +45,13 @@ class LlvmModule:
         self.toolchain = tools
         self.producer = producer
         self._is_printed = is_printed
+        self._as_read = text
 
     def edited(self, text: str, *, is_printed: bool = False) -> "LlvmModule":
         """`is_printed` says that the text is still laid out as LLVM would print it."""
-        return LlvmModule(text, self.toolchain, self.producer, is_printed=is_printed)
+        module = LlvmModule(text, self.toolchain, self.producer, is_printed=is_printed)
+        module._as_read = self._as_read
+        return module
 
     @cached_property
     def index(self) -> Index:
@@ -121,7 +124,11 @@ class LlvmModule:
 
     def to_bytes(self) -> bytes:
         with refusing():
-            return self.toolchain.assemble(self.text.encode("latin-1"))
+            try:
+                return self.toolchain.assemble(self.text.encode("latin-1"))
+            except tools.ToolFailure:
+                reading.check_as_read(self._as_read, self.toolchain, self.producer)
+                raise
 
 
 def read(data: bytes, source: Format, version: int | None) -> LlvmModule:

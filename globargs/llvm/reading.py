@@ -57,6 +57,18 @@ def from_text(text: bytes, wanted: int | None) -> tuple[str, Toolchain, int | No
     raise Error(f"is not valid LLVM IR ({failures[0]})", "correct it, or compile it again")
 
 
+def check_as_read(text: str, chosen: Toolchain, producer: int | None) -> None:
+    """Reading bitcode does not verify it, and a newer LLVM has rules that its producer lacked."""
+    try:
+        chosen.assemble(text.encode("latin-1"))
+    except tools.ToolFailure as failure:
+        is_older = producer is not None and producer < chosen.version
+        raise Error(
+            f"is not valid for LLVM {chosen.version} ({failure})",
+            f"install the llvm-{producer} package" if is_older else "compile it again",
+        ) from None
+
+
 def _check_depth(code: bytes) -> None:
     """Each LLVM would take a minute to overflow its stack."""
     steps = code.translate(_STEPS, _NOT_BRACKETS)

@@ -18,6 +18,8 @@ _INDEX = "cells.json"
 
 def save(prepared, folder):
     jobs = [(cell, job) for cell, job in prepared.items() if isinstance(job, Job)]
+    # Bitcode would need a translator on the other machine.
+    jobs = [(cell, job) for cell, job in jobs if tuple(cell.column) != ("llvm", "runtime")]
     (folder / _INDEX).write_text(json.dumps([pair for pair in jobs if pair[1].host == "runtime"]))
 
 

@@ -78,6 +78,17 @@ def test_llvmlite_does_the_job_and_says_that_the_version_changes(only, version):
     assert f"install llvm-{version} " in warning
 
 
+def test_input_that_a_newer_llvm_rejects_is_not_called_our_fault(only):
+    bitcode = tools.compile_opencl(
+        """global int n = 1;
+        __attribute__((noinline)) kernel void inner(global int *out) { *out = n++; }
+        kernel void outer(global int *out) { inner(out); }"""
+    )
+    only(llvm_as_22="llvm-as-22", llvm_dis_22="llvm-dis-22")
+    with pytest.raises(globargs.Error, match=r"not valid for LLVM 22 .*install the llvm-19"):
+        globargs.lower(bitcode)
+
+
 def test_a_version_can_be_chosen():
     module = tools.compile_hip(SOURCE, llvm=15)
     assert writer(globargs.lower(module, llvm_version=19).module) == 19
