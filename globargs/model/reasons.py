@@ -19,6 +19,10 @@ SPECIALISED = Reason(
     "its size or initialiser depends on a specialisation constant",
     "fix the value first (spirv-opt --freeze-spec-const)",
 )
+LOST_PACKING = Reason(
+    "it holds an address in a packed struct, whose layout LLVM's back end has lost",
+    "build with `globargs wrap`, or give globargs the bitcode",
+)
 
 BOOKKEEPING = Reason("it is compiler bookkeeping")
 UNUSED_IMPORT = Reason("it is declared extern and never used")

@@ -75,6 +75,11 @@ def _has_local(index: "Index") -> bool:
     return any(index.words[at + 2] == Space.LOCAL for at in index.find(op.TypePointer))
 
 
+def _repeats_an_array(index: "Index") -> bool:
+    shapes = [index.tail(at, 2).tobytes() for at in index.find(op.TypeArray)]
+    return len(set(shapes)) < len(shapes)
+
+
 def _compares_pointers(index: "Index") -> bool:
     return index.has(op.ConvertPtrToU, op.PtrEqual, op.PtrNotEqual)
 
@@ -91,6 +96,7 @@ SPIRV = (
     Pass("merge_hints", _on_mesa(*groups.MERGE_HINTS)),
     Pass("phi_edges", _on_mesa(op.Phi)),
     Pass("repeated_decorations", _on_mesa(op.Decorate)),
+    Pass("repeated_arrays", lambda index, target: target.is_mesa and _repeats_an_array(index)),
     Pass("table_bytes", lambda index, _: index.has(op.ConstantNull) and _ARGUMENTS in index.data),
     Pass("hints", _on_mesa(op.Extension)),
     # Both leave only direct calls, which every later pass counts on.
@@ -138,6 +144,7 @@ VALIDATION = frozenset(
         "merge_hints",
         "phi_edges",
         "repeated_decorations",
+        "repeated_arrays",
         "hints",
         "version",
     }

@@ -8,6 +8,7 @@ import traceback
 from typing import NamedTuple
 
 import globargs
+from globargs.model.reasons import LOST_PACKING
 from globargs.support.errors import Bug
 from tests.harness import oracle
 from tests.harness.cells import LAYER_HOSTS, Column
@@ -25,6 +26,8 @@ _OPTIONS = {
 _LOWERED_AT_LOAD = {"further", "runtime", *LAYER_HOSTS}
 _ODD_WIDTH = re.compile(r" i(?:24|40|48|56)\b")
 """The optimiser makes these, and SPIR-V has none."""
+_TWIN_ARRAYS = re.compile(r"\(OpTypeArray\) does not match .*\(OpTypeArray\)")
+"""The translator mixes them up, and only a target mends that."""
 _NEEDS_LOWERING = r"no program-scope globals.*'.+'"
 
 
@@ -61,6 +64,15 @@ def prepare(program, cells, folder):
         except Exception:
             prepared[cell] = Outcome("WRONG", traceback.format_exc(-2))
     return prepared
+
+
+def _validate(module, may_mix_arrays):
+    try:
+        tools.spirv_val(module)
+    except tools.ToolError as error:
+        if may_mix_arrays and _TWIN_ARRAYS.search(str(error)):
+            raise ProducerFailed from None
+        raise
 
 
 class _Preparation:
@@ -135,7 +147,12 @@ class _Preparation:
 
         target = "bc" if column.mode == "opt" else "spv"
         with tools.without("llvm-spirv") if build.back_end else contextlib.nullcontext():
-            result = globargs.lower(module, output_format=target, **_OPTIONS[column.mode])
+            try:
+                result = globargs.lower(module, output_format=target, **_OPTIONS[column.mode])
+            except globargs.Error as error:
+                if is_fragile and build.back_end and LOST_PACKING.cause in str(error):
+                    raise ProducerFailed from None
+                raise
         module = result.module
         if column.mode == "opt":
             module = tools.translate(tools.opt(module, "-O2", llvm=build.llvm), llvm=build.llvm)
@@ -143,7 +160,7 @@ class _Preparation:
             module = globargs.lower(module, strip_debug=True, keep=_kept(result.report)).module
         kept = _kept(result.report)
         if not kept and column.mode != "further":
-            tools.spirv_val(module)
+            _validate(module, may_mix_arrays=is_fragile and column.mode != "target")
         # Read from the final module, so these are the tables that a runtime finds.
         kernels = globargs.lower(module).report["kernels"] if column.mode == "all" else ()
         return Product(

@@ -188,7 +188,11 @@ class Evaluator:
             self.chains.check_unambiguous(inputs[0])
         if opcode == op.Bitcast and not (bits and self.types.bits(self.type_of(inputs[0]))):
             data = self._stored(inputs[0])
-            if not isinstance(data, bytes) or len(data) != self.types.layout(type_id).size:
+            sizes = {self.types.layout(each).size for each in (type_id, self.type_of(inputs[0]))}
+            # llvm-spirv 19 declares an array of pointers twice, and casts one to the other.
+            if len(sizes) == 1 and self.types.opcode(type_id) == op.TypeArray:
+                return data
+            if not isinstance(data, bytes) or len(sizes) > 1:
                 raise Unsupported("a cast of a vector that holds an address")
             return int.from_bytes(data, "little") if bits else data
         scalars = [self._scalar(operand) for operand in self._inputs(operation)]

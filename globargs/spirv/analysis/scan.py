@@ -5,7 +5,7 @@ from functools import cached_property
 
 from globargs.model import reasons
 from globargs.model.facts import Facts, Function, Global, Image, Parameter, Reason
-from globargs.spirv.analysis import literals
+from globargs.spirv.analysis import literals, packing
 from globargs.spirv.analysis.escapes import Escapes
 from globargs.spirv.analysis.symbols import Symbols, Variable
 from globargs.spirv.analysis.types import Unsupported
@@ -96,6 +96,9 @@ class Scanner:
                 raise Unsupported("a storage class that is neither global nor constant")
             if variable.initializer:
                 image = self._image(variable.initializer, variable.type)
+                if image.relocations:
+                    stated = self._stated_alignment(result)
+                    packing.check(index, symbols.evaluator, variable.initializer, stated)
         except Unsupported as problem:
             obstacle = problem.reason
         linkage = index.linkage(result)

@@ -54,12 +54,15 @@ def pointing_to(code: Builder, pointer: int, held: int) -> int:
     return code.cast(op.Bitcast, code.editor.pointer_type(space, held), pointer)
 
 
-def copy(code: Builder, to: int, source: int, count: int, unit: int) -> None:
-    """A loop over `count` numbers of `unit` bytes."""
+def copy(code: Builder, to: int, source: int, count: int, unit: int, is_backward: int = 0) -> None:
+    """A loop over `count` numbers of `unit` bytes. `is_backward` is a value, if it can be so."""
     word = code.editor.integer_type(8 * unit)
     ends = [pointing_to(code, pointer, word) for pointer in (to, source)]
 
     def move(place: int) -> None:
+        if is_backward:
+            last = code.compute(op.ISub, count, code.like(count, 1))
+            place = code.select(is_backward, code.compute(op.ISub, last, place), place)
         here, there = (code.compute(op.InBoundsPtrAccessChain, end, place) for end in ends)
         code.do(op.Store, here, code.load(there))
 

@@ -1,4 +1,7 @@
-"""Mesa takes `memcpy(&a[0], b, 12)` to touch only `a[0]`, and goes on using the old `a[2]`."""
+"""Mesa takes `memcpy(&a[0], b, 12)` to touch only `a[0]`, and goes on using the old `a[2]`.
+
+LLVM's back end writes `memmove` as the same instruction, so the two ends may also overlap.
+"""
 
 import math
 
@@ -27,6 +30,7 @@ def run(program: Program, target: Target) -> bool:
             each
             for each in function.instructions(op.CopyMemorySized)
             if not all(_is_covered(program, types, each, end) for end in each.operands[:2])
+            or _is_within_variable(program, each)
         }
         if risky:
             code, changed = Builder(program, function), True
@@ -39,9 +43,7 @@ def _is_covered(program: Program, types: Types, copy: Instruction, pointer: int)
     """Whether what Mesa takes the pointer to name holds all the bytes, or never changes."""
     if program.space(program.type_of(pointer)) == Space.CONSTANT:
         return True
-    made, size = program.definition(pointer), program.number(copy.operands[2])
-    while made.opcode in groups.POINTER_CASTS and (base := pointers.origin(program, made)):
-        made = program.definition(base)
+    made, size = _uncast(program, pointer), program.number(copy.operands[2])
     if made.opcode in groups.VARIABLES:
         return True
     held = program.pointee(made.type) if made.opcode in groups.TYPED_CHAINS else 0
@@ -51,18 +53,47 @@ def _is_covered(program: Program, types: Types, copy: Instruction, pointer: int)
         return False
 
 
+def _uncast(program: Program, pointer: int) -> Instruction:
+    made = program.definition(pointer)
+    while made.opcode in groups.POINTER_CASTS and (base := pointers.origin(program, made)):
+        made = program.definition(base)
+    return made
+
+
+def _is_within_variable(program: Program, copy: Instruction) -> bool:
+    """From the start of a variable to one of its parts, or the reverse."""
+    ends = copy.operands[:2]
+    starts = {made.id for end in ends if (made := _uncast(program, end)).opcode == op.Variable}
+    return {pointers.root(program, end) for end in ends} == starts and len(starts) == 1
+
+
+def _may_overlap(program: Program, copy: Instruction) -> bool:
+    ends = copy.operands[:2]
+    spaces = {program.space(program.type_of(end)) for end in ends}
+    roots = {pointers.root(program, end) for end in ends}
+    are_apart = len(roots) == 2 and all(program.definition(r).opcode == op.Variable for r in roots)
+    return not are_apart and (len(spaces) == 1 or spaces == {Space.GENERIC, Space.GLOBAL})
+
+
 def _retype(code: Builder, copy: Instruction) -> None:
     program, editor = code.program, code.editor
     to, source, length = copy.operands[:3]
-    size = program.number(length)
+    size, may_overlap = program.number(length), _may_overlap(program, copy)
+    unit = math.gcd(size or 1, pointers.alignment(copy) or 1, _LARGEST_UNIT)
     if size is None:
-        idioms.copy(code, to, source, code.cast(op.UConvert, program.address_type, length), 1)
-        return
-    unit = math.gcd(size, pointers.alignment(copy) or 1, _LARGEST_UNIT)
-    count = editor.integer(program.address_bits, size // unit)
-    if 0 < size // unit <= _MOST_UNITS:
-        whole = editor.type(op.TypeArray, editor.integer_type(8 * unit), count)
-        ends = (idioms.pointing_to(code, end, whole) for end in (to, source))
-        code.do(op.CopyMemory, *ends, ALIGNED_ACCESS, unit)
+        count = code.cast(op.UConvert, program.address_type, length)
     else:
-        idioms.copy(code, to, source, count, unit)
+        count = editor.integer(program.address_bits, size // unit)
+    if not size or size // unit > _MOST_UNITS:
+        is_backward = may_overlap and code.compare(
+            op.ULessThan, code.address(source), code.address(to)
+        )
+        idioms.copy(code, to, source, count, unit, is_backward)
+        return
+    whole = editor.type(op.TypeArray, editor.integer_type(8 * unit), count)
+    to, source = (idioms.pointing_to(code, end, whole) for end in (to, source))
+    if may_overlap:
+        held = code.value(op.Load, whole, source, ALIGNED_ACCESS, unit)
+        code.do(op.Store, to, held, ALIGNED_ACCESS, unit)
+    else:
+        code.do(op.CopyMemory, to, source, ALIGNED_ACCESS, unit)
