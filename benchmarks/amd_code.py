@@ -103,7 +103,8 @@ def pointer_rows():
     inferred, tagged, apart = (
         tools.compile_hip(COPY.replace("VALUE", value), llvm=22)
         for value in (
-            "twice(tile, 63 - lane) + twice(in, edge + lane)",
+            # A product, since another repair keeps the order of sums.
+            "twice(tile, 63 - lane) * twice(in, edge + lane)",
             "twice(lane < edge ? tile : in, 63 - lane)",
             "lane < edge ? twice(tile, 63 - lane) : 2 * ((volatile float *)in)[63 - lane]",
         )

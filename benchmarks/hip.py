@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.timing import install, peak_memory, print_rows, process, processor_time, ratio
+from benchmarks.timing import install, on_rusticl, peak_memory, print_rows, process, processor_time, ratio
 from tests.support import drivers, hipcc, tools
 
 PROGRAMS = drivers.CHECKOUT / "tests/chipstar/hipcc"
@@ -48,7 +48,7 @@ def as_opencl(script, size, folder):
     (folder / "table.cl").write_text(f"global int table[][1000] = {numbers}; {kernel}")
     host = folder / "start"
     tools.run("cc", "-O2", Path(__file__).with_name("start.c"), "-o", host, "-lOpenCL")
-    return [script, "run", "with-rusticl", host, folder / "table.cl", "-cl-std=CL2.0"]
+    return [script, "run", *on_rusticl(host), folder / "table.cl", "-cl-std=CL2.0"]
 
 
 def start_up(script, folder):
@@ -63,7 +63,7 @@ def start_up(script, folder):
 
 
 def compiling(script, folder):
-    for name in "symbols", "spaces", "float_atomics":
+    for name in "statics", "spaces", "float_atomics":
         plain = (hipcc.HIPCC, "-O2", "-w", "-c", PROGRAMS / f"{name}.hip", "-o", folder / "out.o")
         found = ratio(process(script, "wrap", *plain), process(*plain), 0)
         yield f"`wrap hipcc` on {name}.hip, to hipcc", found, 1.15

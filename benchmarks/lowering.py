@@ -96,7 +96,7 @@ def against_peers(what, case, spirv_target, bitcode_target):
     yield f"{case.sizes['spv'] / 1e6:.1f} MB of SPIR-V, {what}", spirv, spirv_target
     bitcode = ratio(case.lowering("bc"), lambda: reading() + writing(), SECONDS)
     yield "The same as bitcode", bitcode, bitcode_target
-    optimising = process("spirv-opt", "-O", case.spv, "-o", case.out)
+    optimising = process("spirv-opt", "--skip-validation", "-O", case.spv, "-o", case.out)
     # The peer takes long enough for one run to be steady.
     found = min(case.repairing()() for _ in range(3)) / optimising()
     yield "The same with --target, to spirv-opt -O", found, 0.25

@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from benchmarks.timing import install, print_rows, process, processor_time_of, ratio
+from benchmarks.timing import install, on_rusticl, print_rows, process, processor_time_of, ratio
 from tests.support import tools
 
 
@@ -29,10 +29,11 @@ def measure():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         script, host, source = install(folder), folder / "start", folder / "k.cl"
-        os.environ["XDG_CACHE_HOME"] = name
+        # The driver's own cache stays warm when ours is emptied.
+        os.environ |= {"XDG_CACHE_HOME": name, "MESA_SHADER_CACHE_DIR": name}
         tools.run("cc", "-O2", Path(__file__).with_suffix(".c"), "-o", host, "-lOpenCL")
         source.write_text("kernel void k(global int *out) { *out = 1; }")
-        bare = ["with-rusticl", host, source, ""]
+        bare = [*on_rusticl(host), source, ""]
         ours = [script, "run", *bare]
         eight, one = (processor_time_of(cold_starts(ours, count, folder)) for count in (8, 1))
         return [

@@ -53,6 +53,11 @@ def install(folder):
     return folder / "venv/bin/globargs"
 
 
+def on_rusticl(program):
+    """The layer's helper loads the driver too, so it needs this Python, which can."""
+    return ["env", f"GLOBARGS_LAYER_PYTHON={sys.executable}", "with-rusticl", program]
+
+
 def process(*command):
     return timed(lambda: subprocess.run(command, check=True))
 
