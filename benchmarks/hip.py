@@ -9,7 +9,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.timing import install, on_rusticl, peak_memory, print_rows, process, processor_time, ratio
+from benchmarks.timing import (
+    install,
+    on_rusticl,
+    peak_memory,
+    print_rows,
+    process,
+    processor_time,
+    ratio,
+)
 from tests.support import drivers, hipcc, tools
 
 PROGRAMS = drivers.CHECKOUT / "tests/chipstar/hipcc"

@@ -97,12 +97,15 @@ def _bitcode_argument(command: Sequence[str]) -> int | None:
 
 
 def _around_passes(command: list[str]) -> int:
-    from globargs.wrap import steps
+    from globargs.llvm import toolchain
 
     position = _bitcode_argument(command)
     if position is None or "-o" not in command[:-1]:
         raise Error("the compiler ran opt in an unfamiliar way", "report this with its -### output")
     original = files.read(command[position])
+    toolchain.start_reading(original)
+    from globargs.wrap import steps
+
     prepared, source = steps.before_passes(original)
     if prepared is not original:
         command[position] = workspace.save(prepared)
