@@ -4,6 +4,7 @@ A global is read that way if it is declared constant, or if no write can come be
 host can pass a global's address as any argument, so every write to global memory counts.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Set
 
 from globargs.model import manifest, tables
@@ -35,20 +36,21 @@ def run(program: Program, target: Target) -> bool:
     described = manifest.decode(outline.table_contents)
     if described is None or not (outline.entry_points and program.index.has(op.Load)):
         return False
-    kernels = {f for kernel in outline.entry_points if (f := _body_of(program, kernel))}
+    callers = Counter(callee for called in outline.callees.values() for callee in called)
+    kernels = {f for kernel in outline.entry_points if (f := _body_of(program, kernel, callers))}
     if not (kernels or described.constants) or callgraph.cycles(outline.callees):
         return False
     blocks = origins.implicit_parameters(outline, tables.decode_arguments(outline.table_contents))
+    with_constants = {described.slots[name].argument for name in described.constants}
     changed = False
     for result, body in outline.bodies.items():
         own = {blocks.get(program.index.words[at + 2]) for at in outline.parameters(body)} - {None}
-        has_constants = any(described.slots[name].argument in own for name in described.constants)
-        if has_constants or (own and result in kernels):
+        if own & with_constants or (own and result in kernels):
             changed |= _Reads(program, result, described, blocks).move(result in kernels)
     return changed
 
 
-def _body_of(program: Program, kernel: int) -> int | None:
+def _body_of(program: Program, kernel: int, callers: Counter[int]) -> int | None:
     """The function that is the whole of a kernel, if nothing else calls it and it calls nothing.
 
     llvm-spirv wraps each in an entry point of its own.
@@ -60,7 +62,7 @@ def _body_of(program: Program, kernel: int) -> int | None:
     callee, body = words[calls[0] + 3], outline.bodies[kernel]
     opcodes = {program.index.opcode(at) for at in program.index.instructions(body.label, body.end)}
     is_wrapper = opcodes <= {op.Label, op.Bitcast, op.FunctionCall, op.Return, op.FunctionEnd}
-    is_only_caller = sum(callee in called for called in outline.callees.values()) == 1
+    is_only_caller = callers[callee] == 1
     return callee if is_wrapper and is_only_caller and not outline.calls.get(callee, True) else None
 
 
