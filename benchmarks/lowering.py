@@ -97,9 +97,7 @@ def against_peers(what, case, spirv_target, bitcode_target):
     bitcode = ratio(case.lowering("bc"), lambda: reading() + writing(), SECONDS)
     yield "The same as bitcode", bitcode, bitcode_target
     optimising = process("spirv-opt", "--skip-validation", "-O", case.spv, "-o", case.out)
-    # The peer takes long enough for one run to be steady.
-    found = min(case.repairing()() for _ in range(3)) / optimising()
-    yield "The same with --target, to spirv-opt -O", found, 0.25
+    yield "The same with --target, to spirv-opt -O", ratio(case.repairing(), optimising, 0), 0.25
 
 
 def start_up(folder):
@@ -133,7 +131,7 @@ def measure():
         tenth = program(FUNCTIONS // 10, GLOBALS, KERNELS // 10)
         rows += scaling("functions", Case(folder, "tenth", tenth), large)
         tenfold = Case(folder, "tenfold", program(10 * FUNCTIONS, GLOBALS, 10 * KERNELS))
-        growth = tenfold.repairing()() / min(large.repairing()() for _ in range(3))
+        growth = ratio(tenfold.repairing(), large.repairing(), 0)
         rows.append(("Ten times the dense module, with --target: time", growth, 12))
         for what, make, size in ("globals", many_globals, 20_000), ("data", much_data, DATA_BYTES):
             rows += scaling(
