@@ -103,6 +103,7 @@ def _around_passes(command: list[str]) -> int:
     if position is None or "-o" not in command[:-1]:
         raise Error("the compiler ran opt in an unfamiliar way", "report this with its -### output")
     original = files.read(command[position])
+    # Ahead of the slow import, so that llvm-dis works meanwhile.
     toolchain.start_reading(original)
     from globargs.wrap import steps
 
