@@ -8,7 +8,7 @@ import re
 import globargs
 from benchmarks.timing import print_rows
 from globargs.pipeline import loading, report, targets
-from globargs.runtime import stats
+from globargs.stats import measure
 from tests.support import tools
 
 GPUS = ("navi21", "navi31", "gfx1201")
@@ -69,17 +69,17 @@ def module(kernels):
 def figures(spirv, gpu, **options):
     """Without options, for the module as `run` and the Python runtime would load it."""
     lowered = globargs.lower(spirv, convert_all=True, **options).module if options else spirv
-    return {kernel["name"]: kernel for kernel in stats.measure(lowered, gpu)["kernels"]}
+    return {kernel["name"]: kernel for kernel in measure.measure(lowered, gpu)["kernels"]}
 
 
 def listing(module, target=targets.RADEONSI):
     """The instructions and the statistics of the kernel k, for navi21."""
     prepared = loading.prepare(module, target).module.to_bytes()
-    return stats._compile(["k"], prepared, "navi21")[1][0]
+    return measure._compile(["k"], prepared, "navi21")[1][0]
 
 
 def size(code):
-    return stats._figures("k", code)["code_bytes"]
+    return measure._figures("k", code)["code_bytes"]
 
 
 def spills(kernel):

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 import globargs
-from globargs.runtime import layer as run_command
+from globargs import layer as run_command
 from globargs.wrap import launcher
 from tests.layer.conftest import Layer
 from tests.support import tools

@@ -4,11 +4,12 @@ import shutil
 from collections.abc import Iterator
 from types import SimpleNamespace
 
+from globargs import layer
 from globargs._version import VERSION
 from globargs.cli.console import Console
 from globargs.llvm import toolchain
 from globargs.pipeline import report
-from globargs.runtime import doctor, layer
+from globargs.runtime import doctor
 
 
 def main(options: SimpleNamespace, console: Console) -> int:

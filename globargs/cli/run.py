@@ -2,8 +2,8 @@
 
 from types import SimpleNamespace
 
+from globargs import layer
 from globargs.cli.console import Console
-from globargs.runtime import layer
 
 
 def main(options: SimpleNamespace, console: Console) -> int:

@@ -1,6 +1,6 @@
 """Names and encodings of the tables that a lowered module carries. See docs/format.md."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from globargs.support.errors import Error
 
@@ -21,6 +21,12 @@ IN_NAME = "="
 
 MAX_ELEMENTS = 65532
 """The most that one SPIR-V composite constant can hold."""
+_HELPER_PREFIXES = ("__globargs_", "__chip_var_", "__chip_reset_non_symbols")
+
+
+def users_kernels(symbols: Iterable[str]) -> list[str]:
+    """Without the helpers that tools added."""
+    return sorted(symbol for symbol in symbols if not symbol.startswith(_HELPER_PREFIXES))
 
 
 def is_table(name: str) -> bool:

@@ -6,13 +6,7 @@ from functools import cached_property
 from globargs.runtime.errors import AmbiguousName, UnknownName
 from globargs.support import names
 
-_HELPER_PREFIXES = ("__globargs_", "__chip_var_", "__chip_reset_non_symbols")
 _MOST_LISTED = 8
-
-
-def users_kernels(symbols: Iterable[str]) -> list[str]:
-    """Without the helpers that tools added."""
-    return sorted(symbol for symbol in symbols if not symbol.startswith(_HELPER_PREFIXES))
 
 
 class Symbols:

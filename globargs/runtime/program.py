@@ -8,6 +8,7 @@ from typing import Any
 import numpy
 import pyopencl as cl
 
+from globargs.model.tables import users_kernels
 from globargs.model.target import Target
 from globargs.pipeline import loading, lowering
 from globargs.runtime import wide
@@ -15,7 +16,7 @@ from globargs.runtime.device import MEMORY_KINDS, MemoryKind, choose_memory, tar
 from globargs.runtime.errors import BadType, BadValue, UnknownAttribute, UnknownName
 from globargs.runtime.instance import Build, BuildOptions, Instance, Instances
 from globargs.runtime.kernel import Kernel
-from globargs.runtime.lookup import Symbols, users_kernels
+from globargs.runtime.lookup import Symbols
 from globargs.runtime.snapshot import RecordingKernel
 from globargs.runtime.variables import Globals, Variable
 from globargs.support import names

@@ -7,7 +7,8 @@ import numpy
 import pyopencl as cl
 
 from globargs.model.manifest import Manifest
-from globargs.runtime import arenas, memory
+from globargs.plan import arenas
+from globargs.runtime import memory
 from globargs.runtime.device import ADDRESS_EXTENSION, MemoryKind
 from globargs.runtime.memory import Allocation
 from globargs.runtime.ordering import Command

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from globargs.runtime.layer import cache
+from globargs.layer import cache
 from tests.layer.test_programs import COUNTER, PLAIN, counter, spirv
 
 on_llvmpipe = pytest.mark.drivers("llvmpipe")

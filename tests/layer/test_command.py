@@ -72,7 +72,7 @@ def test_a_cache_that_others_can_write_is_refused(layer):
 
 def test_neither_pyopencl_nor_numpy_is_imported():
     code = (
-        "import sys, globargs.runtime.layer.helper.serve;"
+        "import sys, globargs.layer.helper.serve;"
         "print(*{'numpy', 'pyopencl'} & set(sys.modules), end='')"
     )
     assert tools.run(sys.executable, "-c", code) == b""

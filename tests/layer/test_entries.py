@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from globargs.layer.helper import wire
+from globargs.layer.helper.wire import Allocation, Answer, Memory, Run
 from globargs.model.target import Target
-from globargs.runtime.layer.helper import wire
-from globargs.runtime.layer.helper.wire import Allocation, Answer, Memory, Run
 from tests.layer.conftest import SANITIZED, compile_c
 from tests.support import tools
 

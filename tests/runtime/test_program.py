@@ -75,7 +75,7 @@ def test_a_program_is_built_once(basic):
 
 def test_the_package_imports_its_dependencies_only_on_use():
     script = """if True:
-        import sys, globargs.runtime, globargs.runtime.doctor, globargs.runtime.stats
+        import sys, globargs.runtime, globargs.runtime.doctor, globargs.stats.measure
         print("numpy" in sys.modules, "pyopencl" in sys.modules)
         from globargs.runtime import *
         print("pyopencl" in sys.modules)

@@ -6,8 +6,8 @@ from numpy import int32, uint64
 import globargs
 from globargs.model.facts import Image
 from globargs.model.manifest import Block
+from globargs.plan.arenas import lay_out
 from globargs.runtime import Program, addressable_buffer
-from globargs.runtime.arenas import lay_out
 from tests.runtime.modules import BASIC, LINKED, ONE, buffer, contents, lowered, python, spirv
 from tests.support import tools
 
@@ -127,7 +127,7 @@ def test_a_global_too_large_for_the_device_is_named(context):
 @with_addresses
 def test_globals_can_point_between_allocations(context, queue, memory, monkeypatch):
     monkeypatch.setattr(
-        "globargs.runtime.arenas.lay_out", lambda blocks, unit, _: lay_out(blocks, unit, 2 * unit)
+        "globargs.plan.arenas.lay_out", lambda blocks, unit, _: lay_out(blocks, unit, 2 * unit)
     )
     program, out = Program(context, lowered(LINKED), memory=memory).build(), buffer(queue)
     assert len(program._instances.all[0].storage.base_addresses()) == len(program.globals)

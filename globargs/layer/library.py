@@ -3,7 +3,7 @@
 import os
 import zlib
 
-from globargs.runtime.layer import folders
+from globargs.layer import folders
 from globargs.support.errors import Error
 
 _PREFIX = "libglobargs-layer-"
@@ -55,7 +55,7 @@ def build() -> str:
     key = checksum(b"".join([settings, *map(_read, sources)])).hex()
     path = os.path.join(folders.cache("layer"), f"{_PREFIX}{key}.so")
     if not intact(path):
-        from globargs.runtime.layer import compiler
+        from globargs.layer import compiler
 
         compiler.build([source for source in sources if source.endswith(".c")], path)
     return path

@@ -12,8 +12,8 @@ from collections.abc import Mapping
 from ctypes import byref, c_char_p, c_int32, c_size_t, c_uint32, c_uint64, c_void_p
 from typing import Any, NamedTuple
 
-from globargs.runtime.layer.helper import wire
-from globargs.runtime.layer.helper.wire import Device
+from globargs.layer.helper import wire
+from globargs.layer.helper.wire import Device
 from globargs.support import tools
 from globargs.support.errors import Bug, Error
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from globargs.layer.helper import source
 from globargs.model.target import Target
 from globargs.pipeline import flow, formats
-from globargs.runtime.layer.helper import source
 from globargs.spirv import linking
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import globargs
 from benchmarks import amd_code
-from globargs.runtime import stats
+from globargs.stats import measure
 from tests.runtime.modules import BASIC, spirv
 from tests.support import tools
 
@@ -30,7 +30,7 @@ TELLING_KERNELS += """kernel void scratch(global int *out, char c) {
 
 @on_shim
 def test_figures_belong_to_their_kernels(capfd):
-    result = stats.measure(tools.translate(tools.compile_opencl(TELLING_KERNELS)), None)
+    result = measure.measure(tools.translate(tools.compile_opencl(TELLING_KERNELS)), None)
     *sharing, scratch = result["kernels"]
     assert result["gpu"] == "navi21"
     assert {k["name"]: k["lds_bytes"] for k in sharing} == {
@@ -41,7 +41,7 @@ def test_figures_belong_to_their_kernels(capfd):
     assert scratch["scratch_bytes"] >= 1200
     assert all(k["vgprs"] and k["sgprs"] and k["code_bytes"] for k in result["kernels"])
     assert capfd.readouterr() == ("", "")
-    lines = stats.as_text(result).splitlines()
+    lines = measure.as_text(result).splitlines()
     assert "navi21" in lines[0]
     assert dict(zip(lines[2].split()[-4:], lines[4].split()[-4:], strict=True))["LDS"] == "2048"
 
@@ -62,7 +62,7 @@ def test_lowering_adds_no_spills(gpu):
 
 @pytest.mark.drivers("llvmpipe")
 def test_a_gpu_can_be_named_from_another_driver():
-    result = stats.measure(spirv(BASIC), "gfx1201")
+    result = measure.measure(spirv(BASIC), "gfx1201")
     assert "gfx1201" in result["device"]
     assert [kernel["name"] for kernel in result["kernels"]] == ["add", "dirty", "get", "plain"]
 
@@ -97,23 +97,23 @@ def ordinary_python(tmp_path, monkeypatch):
 @on_shim
 def test_the_shim_is_found_beside_rusticl(ordinary_python):
     ordinary_python(with_shim=True)
-    assert "navi31" in stats.measure(spirv(BASIC), "navi31")["device"]
+    assert "navi31" in measure.measure(spirv(BASIC), "navi31")["device"]
 
 
 @on_shim
 def test_a_missing_shim_is_named(ordinary_python):
     ordinary_python(with_shim=False)
     with pytest.raises(globargs.Error, match="install mesa-drm-shim"):
-        stats.measure(spirv(BASIC), "navi31")
+        measure.measure(spirv(BASIC), "navi31")
 
 
 @on_shim
 @pytest.mark.parametrize("gpu", ["navi99", "", "a b"])
 def test_an_unknown_gpu_is_refused(gpu):
     with pytest.raises(globargs.Error, match=f"no GPU named '{gpu}'; try navi21"):
-        stats.measure(spirv(BASIC), gpu)
+        measure.measure(spirv(BASIC), gpu)
 
 
 def test_without_rusticl_it_says_what_to_install():
     with pytest.raises(globargs.Error, match="install mesa-opencl-icd"):
-        stats.measure(spirv(BASIC), "navi21")
+        measure.measure(spirv(BASIC), "navi21")

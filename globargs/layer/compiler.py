@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from globargs.runtime.layer import library
+from globargs.layer import library
 from globargs.support import tools
 from globargs.support.errors import Error
 

@@ -9,7 +9,7 @@ import signal
 import sys
 
 from globargs._version import VERSION
-from globargs.runtime.layer import folders, library
+from globargs.layer import folders, library
 from globargs.support.errors import Error
 
 _PREFIX = "GLOBARGS_LAYER_"

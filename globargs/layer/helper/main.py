@@ -9,9 +9,9 @@ from pathlib import Path
 
 
 def main() -> None:
-    sys.path.append(str(Path(__file__).absolute().parents[4]))
-    from globargs.runtime.layer import cache
-    from globargs.runtime.layer.helper import serve, wire
+    sys.path.append(str(Path(__file__).absolute().parents[3]))
+    from globargs.layer import cache
+    from globargs.layer.helper import serve, wire
 
     data = sys.stdin.buffer.read()
     key = hashlib.sha256(data).digest()

@@ -1,9 +1,9 @@
 """A module's storage, as the layer is to allocate, initialise and bind it."""
 
+from globargs.layer.helper.wire import Allocation, Answer, Device, Memory, Run, Verdict
 from globargs.model import tables
 from globargs.pipeline.loading import Loadable
-from globargs.runtime import arenas
-from globargs.runtime.layer.helper.wire import Allocation, Answer, Device, Memory, Run, Verdict
+from globargs.plan import arenas
 from globargs.spirv import surgery
 
 _FILL_PATTERN = 16  # storage.c clears memory this many bytes at a time.

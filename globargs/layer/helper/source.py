@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from globargs.runtime.layer.helper import frontend, includes
-from globargs.runtime.layer.helper.frontend import Output
-from globargs.runtime.layer.helper.wire import Device
+from globargs.layer.helper import frontend, includes
+from globargs.layer.helper.frontend import Output
+from globargs.layer.helper.wire import Device
 from globargs.spirv import surgery
 from globargs.spirv.binary import op
 from globargs.spirv.binary.enums import Mode
@@ -66,7 +66,7 @@ def compile_unit(
     if (prelude := _prelude(standard(options), device)) and (asks or not is_bare_right):
         output, everything = attempt(prelude + text.removeprefix(b"\xef\xbb\xbf"))
     if not (output.llvm or output.module) and (bare.crashed or _NOT_STARTED in bare.log):
-        from globargs.runtime.layer.helper import outside
+        from globargs.layer.helper import outside
 
         output = outside.compile_unit(text, options, headers, device) or output
     if not (output.llvm or output.module):

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence, Set
 
+from globargs.layer.helper import frontend, layout, link, source, wire
+from globargs.layer.helper.wire import Answer, Kind, Origin, Reader, Request, Verdict
 from globargs.model import tables
 from globargs.model.facts import Plan
 from globargs.pipeline import flow, formats, loading, order
@@ -9,8 +11,6 @@ from globargs.pipeline.blame import blaming
 from globargs.pipeline.check import Refusal
 from globargs.pipeline.request import Request as Job
 from globargs.plan.planner import Options
-from globargs.runtime.layer.helper import frontend, layout, link, source, wire
-from globargs.runtime.layer.helper.wire import Answer, Kind, Origin, Reader, Request, Verdict
 from globargs.spirv import surgery
 from globargs.spirv.binary.index import Index
 from globargs.support.errors import Bug, Error

@@ -6,9 +6,9 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
+from globargs.layer.helper.frontend import Output
+from globargs.layer.helper.wire import Device
 from globargs.llvm import toolchain
-from globargs.runtime.layer.helper.frontend import Output
-from globargs.runtime.layer.helper.wire import Device
 from globargs.support import tools
 from globargs.support.errors import Error
 

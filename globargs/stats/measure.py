@@ -7,11 +7,11 @@ import subprocess
 import sys
 from typing import Any
 
+from globargs.model.tables import users_kernels
 from globargs.pipeline import loading, report
 from globargs.pipeline.targets import RADEONSI
 from globargs.plan import packing
-from globargs.runtime import stats_child
-from globargs.runtime.lookup import users_kernels
+from globargs.stats import child
 from globargs.support import names, tools
 from globargs.support.errors import Error
 
@@ -25,7 +25,7 @@ _ENVIRONMENT = {
     "PYOPENCL_NO_CACHE": "1",
 }
 # The child imports what this process would, and nothing from its working directory.
-_START = f"import sys; sys.path[:] = sys.argv[2:]; import {stats_child.__name__} as c; c.main()"
+_START = f"import sys; sys.path[:] = sys.argv[2:]; import {child.__name__} as c; c.main()"
 
 # By key: the driver's label, and our column's.
 _FIGURES = {
@@ -86,7 +86,7 @@ def _compile(kernels: list[str], module: bytes, gpu: str | None) -> tuple[str, l
         )
     except subprocess.TimeoutExpired:
         raise Error(f"radeonsi's compiler did not finish in {seconds} s") from None
-    start, *logs = done.stderr.decode("utf-8", "replace").split(stats_child.SEPARATOR)
+    start, *logs = done.stderr.decode("utf-8", "replace").split(child.SEPARATOR)
     if done.returncode and logs:
         raise Error(
             f"radeonsi's compiler crashed on {names.show(kernels[len(logs) - 1])}",

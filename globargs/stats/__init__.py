@@ -1,0 +1,1 @@
+"""Reads what the AMD compiler makes of a module."""
