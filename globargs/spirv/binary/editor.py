@@ -10,6 +10,7 @@ from operator import itemgetter
 from globargs.model.tables import encode_name
 from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.enums import Capability, Decoration, Linkage, Space
+from globargs.spirv.binary.fields import Field
 from globargs.spirv.binary.index import HEADER_WORDS, Index, to_bytes
 from globargs.support.errors import Error
 
@@ -114,6 +115,10 @@ class Editor:
         """For whole functions, inside which there must be no other edit."""
         self.insert(start, words)
         self._splices.append((4 * start + _REMOVE, end, []))
+
+    def put(self, at: int, field: Field[int], value: int) -> None:
+        """Changes one operand."""
+        self.words[self.index.place(field, at)] = value
 
     def resize(self, at: int, dropped: int, added: list[int]) -> None:
         """Changes an instruction's last operands. Allowed once for each instruction."""

@@ -8,14 +8,17 @@ import sys
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
+from typing import Any
 
 from globargs.model.tables import decode_name, encode_name
 from globargs.spirv.binary import groups, op, operands, std
 from globargs.spirv.binary.enums import Decoration, Linkage
+from globargs.spirv.binary.fields import Field
+from globargs.spirv.binary.named import Operands
 from globargs.support.errors import Error
 
 MAX_BYTES = 1 << 30
@@ -53,6 +56,34 @@ def to_bytes(words: "array[int]", big_endian: bool) -> bytes:
 
 def _merged(runs: Sequence[Sequence[int]]) -> Sequence[int]:
     return runs[0] if len(runs) == 1 else sorted(chain(*runs))
+
+
+class View(Operands):
+    """An instruction of the index, with its operands by name. `Editor.put` changes one."""
+
+    __slots__ = ("_index", "at", "id", "opcode", "operands", "type")
+
+    def __init__(self, index: "Index", at: int) -> None:
+        words = index.words
+        self._index = index
+        self.at = at
+        self.opcode = words[at] & 0xFFFF
+        result = at + operands.result_offset(self.opcode)
+        self.type = words[at + 1] if result == at + 2 else 0
+        """0 if it has none, and the same for `id`."""
+        self.id = words[result] if result > at else 0
+        self.operands = tuple(words[result + 1 : at + (words[at] >> 16)])
+
+    @property
+    def name(self) -> str:
+        """Its string, whatever the specification calls that."""
+        return self._index.string(self.at, operands.string_offset(self.opcode))
+
+    @property
+    def interface(self) -> Sequence[int]:
+        """Of an entry point."""
+        index = self._index
+        return index.words[index.after_string(self.at, 3) : index.end(self.at)]
 
 
 class Index:
@@ -109,6 +140,43 @@ class Index:
             raise malformed("it is cut short in the instruction", self.holder(len(words)))
         self.by_opcode = {opcode: _merged(found) for opcode, found in runs.items()}
 
+    def view(self, at: int) -> View:
+        return View(self, at)
+
+    def views(self, positions: Iterable[int]) -> list[View]:
+        return [View(self, at) for at in positions]
+
+    def each(self, *opcodes: int) -> list[View]:
+        """Like `find`, as views. Where there may be very many, the next five are faster."""
+        return self.views(self.find(*opcodes))
+
+    def read(self, field: Field[int], at: int) -> int:
+        return self.words[at + field.offsets[self.words[at] & 0xFFFF]]
+
+    def column(self, field: Field[int], positions: Iterable[int]) -> list[int]:
+        """One operand, which must not be optional, of each of these instructions."""
+        words, offsets = self.words, field.offsets
+        return [words[at + offsets[words[at] & 0xFFFF]] for at in positions]
+
+    def where(
+        self, field: Field[int], wanted: Container[int], positions: Iterable[int]
+    ) -> list[int]:
+        """Those of these instructions in which an operand has one of the wanted values."""
+        words, offsets = self.words, field.offsets
+        return [at for at in positions if words[at + offsets[words[at] & 0xFFFF]] in wanted]
+
+    def by_id(self, positions: Iterable[int]) -> dict[int, int]:
+        """For instructions that have a type and a result."""
+        words = self.words
+        return {words[at + 2]: at for at in positions}
+
+    def type_at(self, at: int) -> int:
+        return self.words[at + 1]
+
+    def place(self, field: Field[Any], at: int) -> int:
+        """The position of an operand's word."""
+        return at + field.offsets[self.words[at] & 0xFFFF]
+
     def find(self, *opcodes: int) -> Sequence[int]:
         """The instructions with these opcodes, in order."""
         return _merged(self._lists(opcodes))
@@ -164,6 +232,10 @@ class Index:
         for piece in others:
             found += self.words[piece + 1 : self.end(piece)]
         return found
+
+    def parts(self, at: int) -> "array[int]":
+        """All that follows the result, as the members of a struct or of a constant do."""
+        return self.tail(at, 1 + operands.result_offset(self.words[at] & 0xFFFF))
 
     def string(self, at: int, offset: int) -> str:
         raw, terminator, _ = self.data[4 * (at + offset) : 4 * self.end(at)].partition(b"\0")
@@ -252,6 +324,12 @@ class Index:
             for at in [at for at in self.find(opcode) if words[at + 2] in _NAMED]:
                 found[words[at + 2]].append(at)
         return found
+
+    @cached_property
+    def built_ins(self) -> dict[int, int]:
+        """By variable, the `BuiltIn` that it is."""
+        marks = self.decorated(Decoration.BUILT_IN)
+        return {variable: self.view(at).parameter for variable, at in marks.items()}
 
     def linkage(self, target: int) -> int | None:
         """Whether it is exported or imported, as a `Linkage`."""

@@ -18,9 +18,15 @@ def is_known(opcode: int) -> bool:
     return opcode in _CORE
 
 
+@cache
 def result_offset(opcode: int) -> int:
     """Where the result id is: 1, 2 after a result type, or 0 for none."""
     return _CORE.get(opcode, "").find("r") + 1
+
+
+def string_offset(opcode: int) -> int:
+    """Where the first string is."""
+    return _CORE[opcode].replace("?", "").index("s") + 1
 
 
 def shortest(opcode: int) -> int:

@@ -6,12 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from globargs.spirv.binary import groups, op, operands
 from globargs.spirv.binary.editor import instruction
 from globargs.spirv.binary.index import Index, malformed
+from globargs.spirv.binary.named import Operands
 
 _BRANCHES = (op.Branch, op.BranchConditional, op.Switch)
 
 
-class Instruction:
+class Instruction(Operands):
     __slots__ = ("id", "id_positions", "opcode", "operands", "type")
+    operands: list[int]
 
     def __init__(
         self,
