@@ -12,7 +12,8 @@ from globargs.layer import library
 from globargs.support import tools
 from globargs.support.errors import Error
 
-_FLAGS = ("-std=gnu11", "-O2", "-shared", "-fPIC", "-pthread", "-fvisibility=hidden")
+_DIALECT = ("-std=gnu11", "-D_GNU_SOURCE")
+_FLAGS = (*_DIALECT, "-O2", "-shared", "-fPIC", "-pthread", "-fvisibility=hidden")
 # The driver's threads may call back into the layer after the loader has closed it.
 _STAY_LOADED = "-Wl,-z,nodelete"
 

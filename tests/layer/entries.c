@@ -1,7 +1,6 @@
 /* Gives the layer's entry reader each byte string on stdin. Prints its verdict and the SHA-256. */
-#include "layer.h"
-
-#include <stdio.h>
+#include "entry.h"
+#include "sha256.h"
 
 int main(void) {
     for (uint64_t size; fread(&size, sizeof size, 1, stdin);) {

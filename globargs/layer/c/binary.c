@@ -1,9 +1,5 @@
-/* Saving and loading program binaries.
- *
- * The binary of a repaired program is its entry. An object or library that needs no repair is its
- * entry and then the driver's binary, so that either of us can link it. The rest are the driver's.
- */
-#include "layer.h"
+#include "binary.h"
+#include "device.h"
 
 static bool has_binary(const Program *program, cl_uint index) {
     return program->entry &&

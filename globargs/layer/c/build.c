@@ -1,7 +1,7 @@
-/* Building, compiling and linking: ask the helper, then act on its verdict. */
-#include "layer.h"
-
-#include <stdio.h>
+#include "build.h"
+#include "binding.h"
+#include "device.h"
+#include "query.h"
 
 typedef void(CL_CALLBACK *Notify)(cl_program, void *);
 
@@ -105,6 +105,36 @@ static cl_int explain(Program *program, const char *cause, cl_int status) {
     return status == CL_INVALID_BUILD_OPTIONS ? status : CL_BUILD_PROGRAM_FAILURE;
 }
 
+/* The storage has its initial bytes by now. */
+static cl_int run_constructors(Program *program, cl_device_id device, const Storage *storage) {
+    static const size_t one = 1;
+    const Entry *entry = program->entry;
+    const Kernel kernel = {.program = program, .signature = entry_signature(entry, CONSTRUCTOR)};
+    cl_kernel handle = NULL;
+    cl_command_queue queue = NULL;
+    cl_event done = NULL;
+    cl_int status;
+    cl_program built = driver.clCreateProgramWithIL(program->context, entry->constructor.data,
+                                                    entry->constructor.size, &status);
+    if (built && !(status = driver.clBuildProgram(built, 1, &device, "", NULL, NULL)))
+        handle = driver.clCreateKernel(built, CONSTRUCTOR, &status);
+    if (handle && !(status = bind_handle(&kernel, handle, storage)))
+        queue = driver.clCreateCommandQueueWithProperties(program->context, device, NULL, &status);
+    if (queue)
+        status = driver.clEnqueueNDRangeKernel(queue, handle, 1, NULL, &one, &one, 0, NULL, &done);
+    if (done) {
+        status = driver.clWaitForEvents(1, &done);
+        driver.clReleaseEvent(done);
+    }
+    if (queue)
+        driver.clReleaseCommandQueue(queue);
+    if (handle)
+        driver.clReleaseKernel(handle);
+    if (built)
+        driver.clReleaseProgram(built);
+    return status;
+}
+
 static cl_int make_executable(Program *program, const Job *job) {
     const Entry *entry = program->entry;
     cl_int status = CL_SUCCESS;
@@ -128,7 +158,7 @@ static cl_int make_executable(Program *program, const Job *job) {
         if (!target->storage)
             return explain(program, "the device has no room for the program's globals", status);
         if (entry->constructor.size &&
-            (status = launch_constructor(program, job->devices[i], target->storage)))
+            (status = run_constructors(program, job->devices[i], target->storage)))
             return explain(program, "the program's constructors could not be run", status);
     }
     return CL_SUCCESS;

@@ -1,5 +1,4 @@
-/* Which devices the layer serves, what they offer it, and what it reports for them. */
-#include "layer.h"
+#include "device.h"
 
 #include <dlfcn.h>
 
@@ -140,6 +139,12 @@ void *context_extension(cl_context context, const char *name) {
         driver.clGetDeviceInfo(*devices, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
     free(devices);
     return platform ? driver.clGetExtensionFunctionAddressForPlatform(platform, name) : NULL;
+}
+
+cl_device_id queue_device(cl_command_queue queue) {
+    cl_device_id device = NULL;
+    driver.clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL);
+    return device;
 }
 
 /* With plain buffers some programs must be refused, so the layer promises nothing there. */

@@ -1,28 +1,16 @@
-/* How calls reach the layer: the loader's entry points, and extension functions. */
-#include "layer.h"
+#include "dispatch.h"
+#include "binary.h"
+#include "binding.h"
+#include "build.h"
+#include "device.h"
+#include "kernel.h"
+#include "launch.h"
+#include "query.h"
 
-#include <stdio.h>
-
-#define EXPORT __attribute__((visibility("default")))
-
-/* From CL/cl_layer.h, which older header packages lack. */
-enum { LAYER_API_VERSION = 0x4240, LAYER_NAME = 0x4241, LAYER_API_VERSION_100 = 100 };
 enum { ENTRY_COUNT = sizeof(cl_icd_dispatch) / sizeof(void *) };
 
-cl_icd_dispatch driver;
-atomic_bool unloading;
 static cl_icd_dispatch layer;
 static atomic_int loaders;
-
-cl_int answer(const void *value, size_t size, size_t room, void *out, size_t *size_out) {
-    if (out && room < size)
-        return CL_INVALID_VALUE;
-    if (out)
-        memcpy(out, value, size);
-    if (size_out)
-        *size_out = size;
-    return CL_SUCCESS;
-}
 
 static cl_program CL_API_CALL from_il_khr(cl_context context, const void *il, size_t size,
                                           cl_int *status) {
@@ -47,7 +35,7 @@ static cl_int CL_API_CALL set_device_pointer(cl_kernel kernel, cl_uint index, cl
     set_device_pointer_fn real =
         (set_device_pointer_fn)kernel_extension(kernel, "clSetKernelArgDevicePointerEXT");
     cl_int status = real ? real(kernel, index, address) : CL_INVALID_KERNEL;
-    return variant_note(kernel, status, SET_DEVICE_POINTER, index, sizeof address, &address);
+    return binding_note(kernel, status, SET_DEVICE_POINTER, index, sizeof address, &address);
 }
 
 static cl_int CL_API_CALL set_svm_pointer_arm(cl_kernel kernel, cl_uint index, const void *value) {
@@ -55,13 +43,13 @@ static cl_int CL_API_CALL set_svm_pointer_arm(cl_kernel kernel, cl_uint index, c
         return CL_INVALID_ARG_INDEX;
     __typeof__(&set_svm_pointer_arm) real = kernel_extension(kernel, "clSetKernelArgSVMPointerARM");
     cl_int status = real ? real(kernel, index, value) : CL_INVALID_KERNEL;
-    return variant_note(kernel, status, SET_SVM, index, sizeof value, &value);
+    return binding_note(kernel, status, SET_SVM, index, sizeof value, &value);
 }
 
 static cl_int CL_API_CALL set_exec_info_arm(cl_kernel kernel, cl_uint name, size_t size,
                                             const void *value) {
     if (kernel_find(kernel))
-        return launch_set_exec_info(kernel, name, size, value);
+        return binding_set_exec_info(kernel, name, size, value);
     __typeof__(&set_exec_info_arm) real = kernel_extension(kernel, "clSetKernelExecInfoARM");
     return real ? real(kernel, name, size, value) : CL_INVALID_KERNEL;
 }
@@ -95,7 +83,7 @@ static void *CL_API_CALL find(const char *name) {
 static void on_exit_begun(void) { unloading = true; }
 
 static void install(void) {
-    if (!settings_load()) {
+    if (!helper_load_settings()) {
         fputs("globargs: warning: the layer is off; start the program with `globargs run`\n",
               stderr);
         return;
@@ -113,7 +101,7 @@ static void install(void) {
     atexit(on_exit_begun);
 }
 
-EXPORT cl_int CL_API_CALL clGetLayerInfo(cl_uint name, size_t room, void *out, size_t *size_out) {
+cl_int CL_API_CALL clGetLayerInfo(cl_uint name, size_t room, void *out, size_t *size_out) {
     static const cl_uint version = LAYER_API_VERSION_100;
     if (name == LAYER_API_VERSION)
         return answer(&version, sizeof version, room, out, size_out);
@@ -122,8 +110,8 @@ EXPORT cl_int CL_API_CALL clGetLayerInfo(cl_uint name, size_t room, void *out, s
     return CL_INVALID_VALUE;
 }
 
-EXPORT cl_int CL_API_CALL clInitLayer(cl_uint count, const cl_icd_dispatch *target,
-                                      cl_uint *count_out, const cl_icd_dispatch **table_out) {
+cl_int CL_API_CALL clInitLayer(cl_uint count, const cl_icd_dispatch *target,
+                               cl_uint *count_out, const cl_icd_dispatch **table_out) {
     const size_t needed = offsetof(cl_icd_dispatch, clCreateBufferWithProperties) / sizeof(void *);
     if (!target || !count_out || !table_out || count <= needed)
         return CL_INVALID_VALUE;
@@ -141,15 +129,15 @@ EXPORT cl_int CL_API_CALL clInitLayer(cl_uint count, const cl_icd_dispatch *targ
 }
 
 /* Khronos's loader ignores a layer that lacks either of these two. */
-EXPORT cl_int CL_API_CALL clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *target,
-                                                    cl_uint *count_out,
-                                                    const cl_icd_dispatch **table_out,
-                                                    const cl_ulong *properties) {
+cl_int CL_API_CALL clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *target,
+                                             cl_uint *count_out,
+                                             const cl_icd_dispatch **table_out,
+                                             const cl_ulong *properties) {
     (void)properties;
     return clInitLayer(count, target, count_out, table_out);
 }
 
-EXPORT cl_int CL_API_CALL clDeinitLayer(void) {
+cl_int CL_API_CALL clDeinitLayer(void) {
     if (!--loaders)
         unloading = true;
     return CL_SUCCESS;

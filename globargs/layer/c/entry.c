@@ -1,5 +1,5 @@
-/* Reading an entry. Every range is checked here, so that the other files can trust them. */
-#include "layer.h"
+#include "entry.h"
+#include "sha256.h"
 
 static const char MAGIC[8] = "GLOBRUN1";
 enum { HEADER_SIZE = sizeof MAGIC + 8 + 2 * DIGEST_SIZE, SMALLEST_ITEM = 16, PLACE_SIZE = 16 };

@@ -1,11 +1,11 @@
-/* Getting an entry: from the cache, or else from the helper, in a process of its own. */
-#include "layer.h"
+#include "helper.h"
+#include "device.h"
+#include "sha256.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -13,7 +13,12 @@
 
 enum { STREAMS = 3 };
 
-Settings settings;
+typedef struct {
+    char *python, *script, *cache, *identity;
+    char **environment; /* The helper's, ending with NULL. */
+} Settings;
+
+static Settings settings;
 
 static char *setting(const char *variable) {
     const char *value = getenv(variable);
@@ -47,7 +52,7 @@ static char **helper_environment(void) {
 }
 
 /* Copies them, since the application may change its environment later. */
-bool settings_load(void) {
+bool helper_load_settings(void) {
     if (!settings.python) {
         settings = (Settings){
             .python = setting("GLOBARGS_LAYER_PYTHON"),
@@ -61,7 +66,7 @@ bool settings_load(void) {
            settings.environment;
 }
 
-Buffer helper_start_request(cl_program_binary_type wanted, int origin, cl_uint count,
+Buffer helper_start_request(cl_program_binary_type wanted, Origin origin, cl_uint count,
                             const cl_device_id *devices) {
     Buffer request = {0};
     put_text(&request, settings.identity);

@@ -1,13 +1,20 @@
-/* Kernels as the application sees them: its own program, and its own arguments only. */
-#include "layer.h"
+#include "kernel.h"
+#include "binding.h"
+#include "device.h"
 
-static Registry kernels = {.lock = PTHREAD_RWLOCK_INITIALIZER};
-
-Kernel *kernel_find(cl_kernel handle) { return registry_find(&kernels, handle); }
-
-bool kernel_hides(cl_kernel handle, cl_uint index) {
-    const Kernel *kernel = kernel_find(handle);
-    return kernel && kernel->signature && index >= kernel->own_arguments;
+static bool may_need_variant(const Program *program, cl_kernel handle) {
+    for (cl_uint i = 0; i < program->device_count; i++) {
+        cl_device_id device = program->devices[i];
+        /* rusticl aborts when it is asked about a device that the program was not built for. */
+        cl_build_status status = CL_BUILD_NONE;
+        driver.clGetProgramBuildInfo(program_built(program), device, CL_PROGRAM_BUILD_STATUS,
+                                     sizeof status, &status, NULL);
+        if (status == CL_BUILD_SUCCESS &&
+            variant_limit(handle, device) < device_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE) &&
+            device_is_rusticl(device))
+            return true;
+    }
+    return false;
 }
 
 static cl_int identify(Kernel *kernel) {
@@ -23,7 +30,7 @@ static cl_int identify(Kernel *kernel) {
         status = driver.clGetKernelInfo(kernel->handle, CL_KERNEL_NUM_ARGS, sizeof all, &all, NULL);
     if (kernel->program->ours)
         kernel->signature = entry_signature(kernel->program->entry, name);
-    kernel->may_need_variant = variant_may_be_needed(kernel->program, kernel->handle);
+    kernel->may_need_variant = may_need_variant(kernel->program, kernel->handle);
     cl_uint implicit = kernel->signature ? kernel->signature->count : 0;
     kernel->own_arguments = all - implicit;
     return status == CL_SUCCESS && implicit > all ? CL_INVALID_KERNEL_DEFINITION : status;
@@ -50,13 +57,14 @@ static cl_int adopt(Program *program, cl_kernel handle, const Kernel *original) 
     pthread_mutex_init(&kernel->lock, NULL);
     if (original)
         append(&kernel->listed, original->listed.data, original->listed.size);
-    bool copied = !kernel->listed.failed && (!original || variant_copy_settings(kernel, original));
+    bool copied = !kernel->listed.failed &&
+                  (!original || replay_copy(&kernel->settings, original->settings));
     cl_int status = copied ? identify(kernel) : CL_OUT_OF_HOST_MEMORY;
     if (status == CL_SUCCESS && program->ours) {
         const Target *target = program->targets;
         while (!target->storage) /* There is a lowered program only if some device has storage. */
             target++;
-        status = launch_bind(kernel, target->storage);
+        status = bind_storage(kernel, target->storage);
     }
     if (status != CL_SUCCESS) {
         destroy(kernel);
@@ -90,11 +98,6 @@ static cl_int CL_API_CALL release(cl_kernel handle) {
     return status;
 }
 
-/* The driver's program that has the kernels. NULL if ours is not built. */
-static cl_program built(const Program *program) {
-    return program->ours ? program->lowered : program->handle;
-}
-
 /* Unlocks the program. */
 static cl_kernel finish_creating(Program *program, cl_kernel handle, const Kernel *original,
                                  cl_int status, cl_int *status_out) {
@@ -112,7 +115,8 @@ static cl_kernel CL_API_CALL create(cl_program handle, const char *name, cl_int 
         return driver.clCreateKernel(handle, name, status_out);
     cl_int status = CL_INVALID_PROGRAM_EXECUTABLE;
     pthread_mutex_lock(&program->lock);
-    cl_kernel made = built(program) ? driver.clCreateKernel(built(program), name, &status) : NULL;
+    cl_program built = program_built(program);
+    cl_kernel made = built ? driver.clCreateKernel(built, name, &status) : NULL;
     return finish_creating(program, made, NULL, status, status_out);
 }
 
@@ -137,8 +141,8 @@ static cl_int CL_API_CALL create_all(cl_program handle, cl_uint room, cl_kernel 
     cl_uint count = 0;
     cl_int status = CL_INVALID_PROGRAM_EXECUTABLE;
     pthread_mutex_lock(&program->lock);
-    if (built(program))
-        status = driver.clCreateKernelsInProgram(built(program), room, out, &count);
+    if (program_built(program))
+        status = driver.clCreateKernelsInProgram(program_built(program), room, out, &count);
     cl_uint made = status == CL_SUCCESS && out ? count : 0;
     for (cl_uint i = 0; status == CL_SUCCESS && i < made; i++)
         status = adopt(program, out[i], NULL);
@@ -176,14 +180,14 @@ static cl_int CL_API_CALL set_argument(cl_kernel handle, cl_uint index, size_t s
     if (kernel_hides(handle, index))
         return CL_INVALID_ARG_INDEX;
     cl_int status = driver.clSetKernelArg(handle, index, size, value);
-    return variant_note(handle, status, SET_VALUE, index, size, value);
+    return binding_note(handle, status, SET_VALUE, index, size, value);
 }
 
 static cl_int CL_API_CALL set_svm_argument(cl_kernel handle, cl_uint index, const void *value) {
     if (kernel_hides(handle, index))
         return CL_INVALID_ARG_INDEX;
     cl_int status = driver.clSetKernelArgSVMPointer(handle, index, value);
-    return variant_note(handle, status, SET_SVM, index, sizeof value, &value);
+    return binding_note(handle, status, SET_SVM, index, sizeof value, &value);
 }
 
 void kernel_install(cl_icd_dispatch *table) {
@@ -194,6 +198,7 @@ void kernel_install(cl_icd_dispatch *table) {
     table->clReleaseKernel = release;
     table->clGetKernelInfo = query;
     table->clGetKernelArgInfo = query_argument;
+    table->clSetKernelExecInfo = binding_set_exec_info;
     table->clSetKernelArg = set_argument;
     table->clSetKernelArgSVMPointer = set_svm_argument;
 }

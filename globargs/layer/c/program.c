@@ -1,5 +1,5 @@
-/* The life of a program: creation from source or IL, specialisation and release. */
-#include "layer.h"
+#include "program.h"
+#include "device.h"
 
 static Registry programs = {.lock = PTHREAD_RWLOCK_INITIALIZER};
 

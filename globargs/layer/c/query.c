@@ -1,5 +1,5 @@
-/* What a program says about itself and its build. */
-#include "layer.h"
+#include "query.h"
+#include "binary.h"
 
 static cl_int answer_text(const void *text, size_t room, void *out, size_t *size_out) {
     const char *known = text ? text : "";

@@ -1,5 +1,4 @@
-/* Finding our record of a handle. A record lives for as long as the caller holds the handle. */
-#include "layer.h"
+#include "registry.h"
 
 static Record **bucket(Registry *registry, const void *handle) {
     uint64_t mixed = (uint64_t)(uintptr_t)handle * UINT64_C(0x9e3779b97f4a7c15) >> 32;

@@ -1,6 +1,4 @@
-/* SHA-256 (FIPS 180-4). A library would be one more thing to install, and to load into every
- * application. */
-#include "layer.h"
+#include "sha256.h"
 
 enum { CHUNK = 64 };
 

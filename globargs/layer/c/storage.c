@@ -1,5 +1,5 @@
-/* Allocating and initialising a program's globals on one device. */
-#include "layer.h"
+#include "storage.h"
+#include "device.h"
 
 /* The device's place in the context, by which a buffer lists its addresses. */
 static cl_int find_address(cl_context context, cl_device_id device, cl_mem buffer,
@@ -114,8 +114,7 @@ Storage *storage_create(cl_context context, cl_device_id device, const Entry *en
     storage->count = entry->allocation_count;
     *status = driver.clRetainContext(context);
     if (entry->memory == ADDRESSED_BUFFERS) {
-        storage->set_device_pointer =
-            (set_device_pointer_fn)context_extension(context, "clSetKernelArgDevicePointerEXT");
+        storage->set_device_pointer = context_device_pointer_setter(context);
         if (!storage->set_device_pointer)
             *status = CL_INVALID_OPERATION;
     }

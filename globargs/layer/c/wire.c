@@ -1,5 +1,4 @@
-/* Writing and reading the flat encoding that the layer and its helper share. */
-#include "layer.h"
+#include "wire.h"
 
 void *extend(Buffer *buffer, size_t size) {
     if (buffer->failed || size >= SIZE_MAX / 2 - buffer->size) {

@@ -1,0 +1,48 @@
+/* An entry is the helper's answer, and also a cache file and a program binary; see wire.py.
+ * Every range is checked as it is read, so that the other files can trust them. */
+#pragma once
+
+#include "driver.h"
+#include "wire.h"
+
+typedef enum { FOR_DRIVER, FOR_LAYER, REFUSED } Verdict;
+typedef enum { PLAIN_BUFFERS, ADDRESSED_BUFFERS, SVM } Memory;
+
+typedef struct {
+    uint64_t size, align;
+    Span runs;
+} Allocation;
+
+typedef struct {
+    const char *name;
+    cl_uint count;
+    Span places; /* An allocation's index and an offset, for each implicit argument. */
+    const char *attributes;
+} Signature;
+
+typedef struct {
+    Span whole, key, body;
+    Verdict verdict;
+    cl_program_binary_type type;
+    Memory memory;
+    uint64_t pointer_size, total_size;
+    bool stable_addresses;
+    const char *log;
+    Span files;
+    Span module; /* SPIR-V for an executable. Only the helper reads that of an object. */
+    const char *notice; /* For standard error. */
+    Span constructor;   /* SPIR-V with the one kernel CONSTRUCTOR, or nothing. */
+    size_t allocation_count, signature_count;
+    Allocation *allocations;
+    Signature *signatures;
+} Entry;
+
+#define CONSTRUCTOR "__globargs_construct"
+
+bool entry_has_magic(Span bytes);
+/* Copies and checks the entry at the start of `bytes`. NULL if it is damaged. */
+Entry *entry_read(Span bytes);
+void entry_free(Entry *entry);
+/* Whether both exist and say the same, if perhaps to different requests. */
+bool entries_agree(const Entry *one, const Entry *other);
+const Signature *entry_signature(const Entry *entry, const char *kernel);

@@ -1,0 +1,12 @@
+/* Getting an entry: from the cache, or else from the helper, in a process of its own. */
+#pragma once
+
+#include "entry.h"
+
+typedef enum { FROM_SOURCE, FROM_IL, FROM_BINARY, FROM_LINK, FOR_VARIANT } Origin;
+
+bool helper_load_settings(void);
+Buffer helper_start_request(cl_program_binary_type wanted, Origin origin, cl_uint count,
+                            const cl_device_id *devices);
+/* The cached answer, or else the helper's. If there is neither, `log` gets the reason. */
+Entry *helper_ask(const Buffer *request, Buffer *log);
