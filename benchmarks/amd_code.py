@@ -109,7 +109,7 @@ def pointer_rows():
             "lane < edge ? twice(tile, 63 - lane) : 2 * ((volatile float *)in)[63 - lane]",
         )
     )
-    unrepaired = listing(inferred, targets.RADEONSI._replace(is_mesa=False))
+    unrepaired = listing(inferred, targets.RADEONSI._replace(quirks=frozenset()))
     yield "Inferred pointers, to no repair: size", size(listing(inferred)) / size(unrepaired), 1.01
     sizes = size(listing(tagged)), size(listing(apart))
     print(

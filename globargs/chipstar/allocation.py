@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 
-from globargs.chipstar import protocol
 from globargs.chipstar.helpers import Layout
 from globargs.chipstar.recover import Recovered
 from globargs.chipstar.undo import Plain
-from globargs.model import reasons
+from globargs.model import chipstar, reasons
 from globargs.model.facts import Global
 from globargs.plan import planner, policy
 from globargs.plan.planner import Options, Outcome
@@ -20,7 +19,7 @@ _FUNCTION_LOCAL = ("_ZZ", "_ZGV", "_ZGR")
 
 def allocate(plain: Plain, recovered: Recovered, options: Options) -> tuple[Outcome, Layout]:
     holders = {name: holder for holder, name in recovered.holders.items() if name in plain.staying}
-    outside = {*holders.values(), protocol.DEVICE_HEAP}
+    outside = {*holders.values(), chipstar.DEVICE_HEAP}
     variables = {name: v for name, v in plain.facts.globals.items() if name not in outside}
     by_name = {name for name, v in variables.items() if name in holders or _host_can_name(v)}
     in_spare = {name for name, v in variables.items() if _needs_spare(v, name in by_name)}
@@ -96,8 +95,7 @@ def _needs_spare(variable: Global, is_allocated_by_name: bool) -> bool:
 
 
 def _is_chipstars(name: str) -> bool:
-    """Its headers register these for every module."""
-    return name.startswith("__chipspv_")
+    return name.startswith(chipstar.HEADER_PREFIX)
 
 
 def _is_resettable(variable: Global) -> bool:

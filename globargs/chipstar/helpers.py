@@ -8,8 +8,9 @@ allocate.
 from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
-from globargs.chipstar import fill, protocol
+from globargs.chipstar import fill
 from globargs.chipstar.fill import WORD, Link
+from globargs.model import chipstar
 from globargs.model.facts import Global, align_up
 from globargs.model.manifest import Block, Manifest
 from globargs.model.synthetic import (
@@ -27,7 +28,7 @@ from globargs.model.synthetic import (
 
 _FIRST, _SECOND = Argument(0), Argument(1)
 # Its init kernel would be taken for the one that initialises everything.
-_UNNAMEABLE = protocol.INIT_ALL.removeprefix(protocol.INIT)
+_UNNAMEABLE = chipstar.INIT_ALL.removeprefix(chipstar.INIT)
 # These many pointers fit the 1,024 bytes that OpenCL guarantees, and these SPIR-V's 255 parameters.
 _FEW, _MOST_COMBINED = 127, 250
 
@@ -70,14 +71,14 @@ class Helpers:
         if self._end:
             self._info(layout.pack_name, self._end, WORD, initialised=False)
             if setup:
-                self._add(protocol.BIND + layout.pack_name, 1, setup)
+                self._add(chipstar.BIND + layout.pack_name, 1, setup)
         late = [name for name in initialised if name == _UNNAMEABLE]
         if self._is_combined:
             # The runtime launches the reset kernel next, which takes half if there are many.
             count = len(initialised) if len(initialised) <= _FEW else (len(initialised) + 1) // 2
-            self._add_initialiser(protocol.INIT_ALL, initialised[:count], [])
+            self._add_initialiser(chipstar.INIT_ALL, initialised[:count], [])
             late = initialised[count:]
-        self._add_initialiser(protocol.RESET, late, [*reset, *last])
+        self._add_initialiser(chipstar.RESET, late, [*reset, *last])
 
     def _add(self, name: str, parameters: int | tuple[str, ...], body: Sequence[Statement]) -> None:
         """Named parameters are annotated. The runtime fills in the others by its own rules."""
@@ -93,12 +94,12 @@ class Helpers:
 
     def _info(self, name: str, size: int, align: int, *, initialised: bool) -> None:
         fields = enumerate((max(size, 1), align, int(initialised)))
-        self._add(protocol.INFO + name, 1, [Store(add(_FIRST, WORD * i), n, 8) for i, n in fields])
+        self._add(chipstar.INFO + name, 1, [Store(add(_FIRST, WORD * i), n, 8) for i, n in fields])
 
     def _announce(self, name: str) -> None:
         block = self._blocks.get(name)
         if holder := self._layout.holders.get(name):
-            self._add(protocol.BIND + name, 1, [Store(AddressOf(holder), _FIRST, 8)])
+            self._add(chipstar.BIND + name, 1, [Store(AddressOf(holder), _FIRST, 8)])
         if block is None:  # The device heap, which the runtime sees to.
             self._info(name, WORD, WORD, initialised=False)
             return
@@ -106,7 +107,7 @@ class Helpers:
         if name != _UNNAMEABLE and not self._is_combined:
             is_indirect = name in self._slots
             parameters = (name, self._layout.pack_name) if is_indirect else 1
-            self._add(protocol.INIT + name, parameters, self._adopt(block, _FIRST, _SECOND))
+            self._add(chipstar.INIT + name, parameters, self._adopt(block, _FIRST, _SECOND))
 
     def _adopt(self, block: Block, storage: Value, pack: Value) -> list[Store | Loop]:
         """Takes on storage that the runtime allocated."""

@@ -8,10 +8,10 @@ import hashlib
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from globargs.chipstar import allocation, protocol, recover, syntax, undo
+from globargs.chipstar import allocation, recover, syntax, undo
 from globargs.chipstar.helpers import Helpers
 from globargs.chipstar.recover import Recovered
-from globargs.model import manifest, tables
+from globargs.model import chipstar, manifest, tables
 from globargs.model.facts import Facts, Global, Plan, Signature
 from globargs.model.module import Module
 from globargs.model.synthetic import Call
@@ -41,7 +41,7 @@ def lower(
     if facts.pointer_size != 8:
         raise Error("has 32-bit pointers, and chipStar needs 64", "compile it for spirv64")
     earlier = manifest.decode(facts.tables)
-    if protocol.recognises(facts):
+    if tables.is_for_chipstar(facts):
         recovered = recover.recover(syntax.of(module), facts, earlier)
     else:
         # There are no holders through which the host could reach a global that stayed.
@@ -77,8 +77,8 @@ def lower(
     layout = layout._replace(is_combined=is_combined and not constructor)
     if with_helpers and (helpers := Helpers(layout, last)).kernels:
         if constructor:
-            helpers.arguments[protocol.RESET] += constructor
-            signatures = {**steps.signatures, protocol.RESET: Signature(constructor)}
+            helpers.arguments[chipstar.RESET] += constructor
+            signatures = {**steps.signatures, chipstar.RESET: Signature(constructor)}
             steps = steps._replace(signatures=signatures)
         module = module.with_kernels(helpers.kernels)
         if outcome.plan is None or not outcome.plan.slots:
@@ -86,9 +86,9 @@ def lower(
             written |= manifest.encode(outcome.manifest)
         for kernel, arguments in helpers.arguments.items():
             written |= tables.encode_arguments(kernel, arguments) if arguments else {}
-    if (flag := facts.tables.get(tables.NO_INDIRECT_ACCESS)) is not None:
+    if (flag := facts.tables.get(chipstar.NO_INDIRECT_ACCESS)) is not None:
         is_direct = any(flag) and not outcome.manifest.stable_addresses
-        written[tables.NO_INDIRECT_ACCESS] = int(is_direct)
+        written[chipstar.NO_INDIRECT_ACCESS] = int(is_direct)
     steps = steps._replace(removed=steps.removed | plain.leftovers, tables=written)
     return module.rewrite(steps), outcome._replace(plan=steps)
 

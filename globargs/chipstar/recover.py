@@ -4,9 +4,8 @@ import struct
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from globargs.chipstar import protocol
 from globargs.chipstar.syntax import Syntax
-from globargs.model import image, reasons, tables
+from globargs.model import chipstar, image, reasons, tables
 from globargs.model.facts import Facts, Global, Image, Write
 from globargs.model.image import ImageBuilder
 from globargs.model.manifest import Manifest
@@ -29,15 +28,15 @@ class Recovered(NamedTuple):
 
 def recover(syntax: Syntax, facts: Facts, earlier: Manifest | None) -> Recovered:
     kernels = {entry: name for name, f in facts.functions.items() for entry in f.entry_names}
-    helpers = {name for entry, name in kernels.items() if protocol.is_helper(entry)}
+    helpers = {name for entry, name in kernels.items() if entry.startswith(chipstar.HELPERS)}
     helpers |= {
         callee
         for name in helpers
         for callee in facts.functions[name].calls
-        if protocol.is_helper(callee)
+        if callee.startswith(chipstar.HELPERS)
     }
-    announced = [e.removeprefix(protocol.INFO) for e in kernels if e.startswith(protocol.INFO)]
-    holders = {protocol.HOLDER + v: v for v in announced if protocol.HOLDER + v in facts.globals}
+    announced = [e.removeprefix(chipstar.INFO) for e in kernels if e.startswith(chipstar.INFO)]
+    holders = {chipstar.HOLDER + v: v for v in announced if chipstar.HOLDER + v in facts.globals}
     variables = {} if earlier else _variables(syntax, facts, kernels, announced, holders)
     return Recovered(variables, holders, frozenset(announced), frozenset(helpers))
 
@@ -53,11 +52,11 @@ def _variables(
     lost = syntax.poisoned()
     written: dict[str, list[Write]] = {name: [] for name in announced}
     for entry in [
-        protocol.INIT_ALL,
-        *(protocol.INIT + name for name in announced if name != "all"),
+        chipstar.INIT_ALL,
+        *(chipstar.INIT + name for name in announced if name != "all"),
     ]:
         if entry in kernels:
-            pointees = annotated.get(entry, (entry.removeprefix(protocol.INIT),))
+            pointees = annotated.get(entry, (entry.removeprefix(chipstar.INIT),))
             for write in syntax.writes(kernels[entry], pointees, holders):
                 if write.target not in written:
                     raise _unreadable(write.target)
@@ -70,7 +69,7 @@ def _variables(
     variables = {}
     for name in announced:
         info = _combine(
-            syntax.writes(kernels[protocol.INFO + name], (name,), {}), name, _INFO.size, facts
+            syntax.writes(kernels[chipstar.INFO + name], (name,), {}), name, _INFO.size, facts
         )
         size, align, _ = _INFO.unpack(image.read(info, 0, _INFO.size))
         if align.bit_count() != 1 or size >= 1 << 63 or name in facts.globals:
@@ -79,7 +78,7 @@ def _variables(
         references = frozenset(relocation.target for relocation in value.relocations)
         if not references <= {*facts.globals, *announced}:
             raise _unreadable(name)
-        holder = facts.globals.get(protocol.HOLDER + name)
+        holder = facts.globals.get(chipstar.HOLDER + name)
         mergeable = holder is not None and holder.mergeable
         variables[name] = Global(
             name, size, align, value, references, host_visible=True, mergeable=mergeable

@@ -3,9 +3,9 @@
 from collections.abc import Set
 from typing import NamedTuple
 
-from globargs.chipstar import protocol, syntax
+from globargs.chipstar import syntax
 from globargs.chipstar.recover import Recovered
-from globargs.model import reasons, tables
+from globargs.model import chipstar, reasons, tables
 from globargs.model.facts import Facts, Global, Image, Reason, Relocation
 from globargs.model.manifest import Manifest
 from globargs.model.module import Module
@@ -58,7 +58,7 @@ def _undo(
     )
     constants = {name for name in for_helpers if variables[name].constant_space}
     in_manifest = earlier.globals.keys() & holders.values() if earlier else set()
-    unwanted = {*constants, *holders, *in_manifest, protocol.DEVICE_HEAP}
+    unwanted = {*constants, *holders, *in_manifest, chipstar.DEVICE_HEAP}
     leftovers = (unwanted & variables.keys()) - live
     for holder in holders.keys() & live:
         # Something other than a load uses it, so it lives on as a global that holds an address.
@@ -75,7 +75,7 @@ def _undo(
 
 
 def is_helper_table(name: str) -> bool:
-    return protocol.is_helper(name.removeprefix(tables.ARGUMENTS_PREFIX))
+    return name.removeprefix(tables.ARGUMENTS_PREFIX).startswith(chipstar.HELPERS)
 
 
 def _staying(
@@ -85,7 +85,7 @@ def _staying(
     kept = policy.choose(whole, convert_all=options.convert_all, keep=options.keep).kept
     staying = {}
     for holder, name in recovered.holders.items():
-        if name == protocol.DEVICE_HEAP and name in facts.globals:
+        if name == chipstar.DEVICE_HEAP and name in facts.globals:
             staying[name] = _HEAP_IN_USE
         elif holder in kept:
             staying[name] = Reason(_HOLDER_TAKEN, kept[holder].remedy)

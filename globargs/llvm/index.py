@@ -10,7 +10,7 @@ from globargs.llvm.constants import Value
 from globargs.llvm.evaluate import Evaluator, Scalar
 from globargs.llvm.lexer import NAME, SYMBOL, Cursor, Unsupported
 from globargs.llvm.types import Types
-from globargs.model import tables
+from globargs.model import chipstar, tables
 from globargs.support import names
 from globargs.support.errors import Error
 from globargs.support.nesting import Nested
@@ -23,7 +23,12 @@ _FUNCTION = re.compile(r"\n(?:define|declare) ")
 _SPACE = re.compile(r"addrspace\((\d{1,9})\)")
 _LOCAL_AT_END = re.compile(rf"%{NAME}$")
 _OPAQUE_POINTER = re.compile(r'"[^"]*"|[ (\[<]ptr(?=[ ,)\]>\n])|(\*)')
-_HIP_MARKS = ("@__hip_cuid_", " externally_initialized ", "@__chip_", tables.DISPATCH_PREFIX)
+_HIP_MARKS = (
+    "@__hip_cuid_",
+    " externally_initialized ",
+    f"@{chipstar.LIBRARY_PREFIX}",
+    tables.DISPATCH_PREFIX,
+)
 _PRIVATE_LINKAGES = ("internal", "private")
 
 

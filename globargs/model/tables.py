@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from globargs.model import chipstar
+from globargs.model.facts import Facts
 from globargs.support.errors import Error
 
-ARGUMENTS_PREFIX = "__chip_gvararg_"
+ARGUMENTS_PREFIX = chipstar.ARGUMENTS
 MANIFEST_PREFIX = "__globargs_manifest_"
-SPILLED_PREFIX = "__chip_spilled_args_"
-NO_INDIRECT_ACCESS = "__chip_module_has_no_IGBAs"
 
 CONSTRUCTOR = "__globargs_construct"
 """The kernel that runs a module's constructors."""
@@ -21,7 +21,7 @@ IN_NAME = "="
 
 MAX_ELEMENTS = 65532
 """The most that one SPIR-V composite constant can hold."""
-_HELPER_PREFIXES = ("__globargs_", "__chip_var_", "__chip_reset_non_symbols")
+_HELPER_PREFIXES = ("__globargs_", chipstar.HOLDER, chipstar.RESET)
 
 
 def users_kernels(symbols: Iterable[str]) -> list[str]:
@@ -31,8 +31,17 @@ def users_kernels(symbols: Iterable[str]) -> list[str]:
 
 def is_table(name: str) -> bool:
     """Whether a variable is read by a runtime and not by kernels."""
-    prefixes = (ARGUMENTS_PREFIX, MANIFEST_PREFIX, SPILLED_PREFIX)
-    return name.startswith(prefixes) or name == NO_INDIRECT_ACCESS
+    prefixes = (ARGUMENTS_PREFIX, MANIFEST_PREFIX, chipstar.SPILLED_ARGUMENTS)
+    return name.startswith(prefixes) or name == chipstar.NO_INDIRECT_ACCESS
+
+
+def is_for_chipstar(facts: Facts) -> bool:
+    """Whether a module has been through chipStar's passes, or was lowered for its runtime."""
+    entries = (entry for function in facts.functions.values() for entry in function.entry_names)
+    if any(entry.startswith(chipstar.HELPERS) for entry in entries):
+        return True
+    has_manifest = any(name.startswith(MANIFEST_PREFIX) for name in facts.tables)
+    return chipstar.NO_INDIRECT_ACCESS in facts.tables or (bool(facts.tables) and not has_manifest)
 
 
 def encode_name(name: str) -> bytes:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from globargs.model.quirks import Quirk
+
 
 class Target(NamedTuple):
     """The defaults describe a driver that needs no repair. See pipeline/targets.py."""
@@ -13,22 +15,19 @@ class Target(NamedTuple):
     """0 if it has no program-scope globals."""
     max_arg_bytes: int = 1024
     local_memory: int = 32768
-    is_mesa: bool = False
-    """It validates every module, and compiles with Mesa's front end. That takes a generic pointer
-    for a global one unless it can trace it, and has all ones as the null of local and private
-    pointers."""
-    has_float_atomics: bool = True
-    has_untyped_pointers: bool = True
-    loads_eagerly: bool = False
-    """It may carry out a load whose address is the same in all lanes, on a path not taken."""
-    rounds_local_addresses: bool = False
-    """It rounds a local address down to a multiple of the size of what is accessed."""
-    has_scalar_loads: bool = False
-    """It reads what all lanes share more cheaply, but only through a constant-space pointer."""
+    quirks: frozenset[Quirk] = frozenset()
     most_pointers: int | None = None
     """A kernel that needs more globals than this is better off with them in the pack."""
     subgroup_sizes: tuple[int, ...] = ()
     """The only sizes that it runs, whatever a kernel requires. Empty if that is no concern."""
+
+    @property
+    def is_mesa(self) -> bool:
+        return Quirk.VALIDATES in self.quirks
+
+    @property
+    def has_untyped_pointers(self) -> bool:
+        return Quirk.NO_UNTYPED_POINTERS not in self.quirks
 
 
 class Obstacle(NamedTuple):

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from globargs.chipstar import protocol
-from globargs.model import image, tables
+from globargs.model import chipstar, image, tables
 from globargs.model.facts import Global, Parameter, Plan
 from globargs.model.manifest import Manifest
 from globargs.model.module import Format, Module
@@ -33,7 +32,7 @@ class Loadable(NamedTuple):
     @property
     def has_constructor(self) -> bool:
         """One for us to launch. In a module for chipStar's runtime, a helper kernel calls it."""
-        return tables.CONSTRUCTOR in self.arguments and protocol.RESET not in self.arguments
+        return tables.CONSTRUCTOR in self.arguments and chipstar.RESET not in self.arguments
 
 
 def prepare(

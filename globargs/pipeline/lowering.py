@@ -1,8 +1,9 @@
 """The pipeline's step that converts globals, in either format: scan, plan, rewrite."""
 
-from globargs.chipstar import protocol
+from globargs.model import tables
 from globargs.model.facts import Facts, Global
 from globargs.model.module import Module
+from globargs.model.quirks import Quirk
 from globargs.model.target import Target
 from globargs.pipeline import report
 from globargs.pipeline.request import Product, Repair, Request
@@ -37,11 +38,11 @@ def convert(product: Product, request: Request) -> None:
 def _lower(module: Module, facts: Facts, request: Request) -> tuple[Module, Outcome]:
     abi, options = request.abi, request.options
     options = options._replace(keep=names.with_symbols(options.keep, facts.globals))
-    if request.target and request.target.has_scalar_loads:
+    if request.target and Quirk.SLOW_GLOBAL_READS in request.target.quirks:
         options = options._replace(marks_constants=True)
     if abi == "hip":
         abi = None if module.is_opencl_c else "chipstar"
-    if abi == "chipstar" or (abi is None and protocol.recognises(facts)):
+    if abi == "chipstar" or (abi is None and tables.is_for_chipstar(facts)):
         from globargs.chipstar import lowering
 
         # Its helper kernels give way to a manifest even when it is otherwise taken as it is.

@@ -8,7 +8,8 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from globargs.model import tables
+from globargs.model import chipstar, tables
+from globargs.model.quirks import Quirk
 from globargs.model.target import Target
 from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.enums import Capability, Mode, Space
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 _ARGUMENTS = tables.ARGUMENTS_PREFIX.encode()
 _MANIFEST = tables.MANIFEST_PREFIX.encode()
-_CHIPSTAR = (b"__chip_var_", tables.NO_INDIRECT_ACCESS.encode())
+_CHIPSTAR = (chipstar.HOLDER.encode(), chipstar.NO_INDIRECT_ACCESS.encode())
 _OPENCL_LANGUAGES = (3, 4, 6)
 
 Test = Callable[["Index", Target], object]
@@ -104,11 +105,14 @@ SPIRV = (
     Pass("function_pointers", lambda index, _: Capability.FUNCTION_POINTERS in index.capabilities),
     Pass("called_kernels", lambda index, target: target.is_mesa and index.calls_entry_point),
     # The library's atomics are loops on generic pointers, and its ballot needs a newer version.
-    Pass("chipstar_library", lambda index, _: any("__chip_" in n for n in index.imports.values())),
+    Pass(
+        "chipstar_library",
+        lambda index, _: any(chipstar.LIBRARY_PREFIX in n for n in index.imports.values()),
+    ),
     Pass("version", lambda index, target: target.is_mesa and _has_subgroups(index)),
     Pass(
         "float_atomics",
-        lambda i, target: not target.has_float_atomics and i.has(*groups.FLOAT_ATOMICS),
+        lambda i, target: Quirk.NO_FLOAT_ATOMICS in target.quirks and i.has(*groups.FLOAT_ATOMICS),
     ),
     Pass("narrow_conversions", _in_hip(op.ConvertFToU, op.ConvertFToS)),
     Pass("scopes", _on_mesa(op.MemoryBarrier, op.ControlBarrier, *groups.ATOMICS)),
@@ -124,12 +128,17 @@ SPIRV = (
     # The rest have to know which space each pointer is in.
     Pass("sized_copies", _on_mesa(op.CopyMemorySized)),
     Pass(
-        "local_alignment", lambda index, target: target.rounds_local_addresses and _has_local(index)
+        "local_alignment",
+        lambda index, target: Quirk.ROUNDS_LOCAL_ADDRESSES in target.quirks and _has_local(index),
     ),
     Pass(
-        "constant_reads", lambda index, target: target.has_scalar_loads and _MANIFEST in index.data
+        "constant_reads",
+        lambda index, target: Quirk.SLOW_GLOBAL_READS in target.quirks and _MANIFEST in index.data,
     ),
-    Pass("null_tests", lambda index, target: target.loads_eagerly and _compares_pointers(index)),
+    Pass(
+        "null_tests",
+        lambda index, target: Quirk.LOADS_EAGERLY in target.quirks and _compares_pointers(index),
+    ),
     Pass("warps", lambda index, target: target.subgroup_sizes and index.has(op.ExecutionMode)),
     # After all that adds sums.
     Pass("float_order", _in_hip(op.FAdd, op.FSub)),

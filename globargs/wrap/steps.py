@@ -7,7 +7,7 @@ translation if there are none. The SPIR-V is repaired and checked once it is wri
 
 from typing import TYPE_CHECKING
 
-from globargs.model import managed
+from globargs.model import chipstar, managed
 from globargs.model.module import Format
 from globargs.pipeline import flow, formats, report
 from globargs.pipeline.blame import blaming
@@ -26,7 +26,7 @@ REQUEST = Request(Options(convert_all=True), RUSTICL, describes=False)
 
 def before_passes(bitcode: bytes) -> tuple[bytes, "Source"]:
     from globargs.chipstar.lowering import Source
-    from globargs.llvm import chipstar
+    from globargs.llvm.chipstar import hide
     from globargs.llvm.module import LlvmModule
 
     original = formats.read(bitcode, "bc")
@@ -40,10 +40,10 @@ def before_passes(bitcode: bytes) -> tuple[bytes, "Source"]:
         hidden = {
             name: facts.globals[name]
             for name in converted
-            if facts.globals[name].host_visible and not name.startswith("__chip")
+            if facts.globals[name].host_visible and not name.startswith(chipstar.PREFIX)
         }
         assert isinstance(module, LlvmModule)
-        module = chipstar.hide(module, hidden.keys()) if hidden else module
+        module = hide(module, hidden.keys()) if hidden else module
     _warn(product)
     return bitcode if module is original else module.to_bytes(), Source(hidden, bitcode)
 

@@ -14,7 +14,7 @@ from tests.support import tools
 TARGETS = {
     "rusticl": targets.RUSTICL,
     "radeonsi": targets.RADEONSI,
-    "llvmpipe": targets.RUSTICL._replace(has_float_atomics=True, subgroup_sizes=(8,)),
+    "llvmpipe": targets.of_device("rusticl", "llvmpipe", pointer_size=8, subgroup_size=8),
 }
 # The ballot that one adds is valid only once the next has raised the version.
 _FINISHED_LATER = {"chipstar_library"}

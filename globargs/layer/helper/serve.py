@@ -6,6 +6,7 @@ from globargs.layer.helper import frontend, layout, link, source, wire
 from globargs.layer.helper.wire import Answer, Kind, Origin, Reader, Request, Verdict
 from globargs.model import tables
 from globargs.model.facts import Plan
+from globargs.model.quirks import Quirk
 from globargs.pipeline import flow, formats, loading, order
 from globargs.pipeline.blame import blaming
 from globargs.pipeline.check import Refusal
@@ -71,7 +72,7 @@ def _from_source(request: Request) -> Answer:
     headers: dict[str, bytes] = {}
     while inputs:
         headers.setdefault(inputs.text(), inputs.data())
-    if not request.device.target.is_mesa:
+    if Quirk.NO_GLOBALS_IN_SOURCE not in request.device.target.quirks:
         return Answer(Verdict.FOR_DRIVER, files={})
     try:
         compiled = source.compile_unit(text, options, headers, request.device)

@@ -132,7 +132,6 @@ def _read_device(reader: Reader) -> Device:
         platform,
         name,
         pointer_size=pointer_size,
-        max_global_size=0,
         max_arg_bytes=arguments,
         local_memory=local,
         extensions=extensions.split(),

@@ -1,0 +1,26 @@
+"""The names by which chipStar's compiler and runtime talk. See docs/chipstar.md."""
+
+PREFIX = "__chip"
+"""Of all of them."""
+LIBRARY_PREFIX = "__chip_"
+"""Of the device library's functions, and of what its passes add."""
+HEADER_PREFIX = "__chipspv_"
+"""Of the variables that its headers register for every module."""
+DEVICE_HEAP = "__chipspv_device_heap"
+FLOAT_ATOMIC = r"(?:_Z\d+)?__chip_atomic_(add|min|max)(?:_system)?_f(?:32|64)(?:m[fd])?"
+BALLOT = "_Z13__chip_balloti"
+LINKS_LIBRARY = "__chip_(atomic_(add|min|max)|ballot)"
+"""The runtime links its library into a module that has a name with this pattern."""
+
+HOLDER = "__chip_var_"
+INFO = "__chip_var_info_"
+BIND = "__chip_var_bind_"
+INIT = "__chip_var_init_"
+INIT_ALL = "__chip_var_init_all"
+RESET = "__chip_reset_non_symbols"
+HELPERS = (INFO, BIND, INIT, RESET)
+"""How the names of the helper kernels start."""
+
+ARGUMENTS = "__chip_gvararg_"
+SPILLED_ARGUMENTS = "__chip_spilled_args_"
+NO_INDIRECT_ACCESS = "__chip_module_has_no_IGBAs"

@@ -1,0 +1,38 @@
+"""What a driver lacks or gets wrong. tests/quirks/ shows each on the bare driver."""
+
+from enum import Enum
+
+
+class Quirk(Enum):
+    """All of rusticl's devices have each, unless pipeline/targets.py says otherwise."""
+
+    VALIDATES = "refuses a module that the validator refuses, unless its own front end wrote it"
+    NO_DEBUG_INFO = "refuses llvm-spirv's debug information"
+    NO_UNKNOWN_CAPABILITIES = "refuses a capability that it does not know, used or not"
+    NO_GLOBALS_IN_SOURCE = "has Mesa's front end, with program-scope globals turned off"
+
+    NO_IMPORTS = "cannot call a function that the module does not define"
+    NO_CALLED_KERNELS = "refuses an entry point that is also called"
+    NO_INLINE_ASSEMBLY = "has no inline assembly"
+    NO_PIPES = "has no pipes"
+    NO_DEVICE_LAUNCHES = "cannot launch a kernel from the device"
+    PRINTS_ONLY_LITERALS = "prints only a whole constant string for `%s`"
+
+    GENERIC_IS_GLOBAL = "takes a generic pointer that it cannot trace for a global one"
+    NULL_IS_ALL_ONES = "has all ones as the null of local and private pointers"
+    NO_POINTER_CONSTANTS = "refuses a constant expression on pointers"
+    NO_POINTER_VECTORS = "has no vectors of pointers"
+    NO_UNTYPED_POINTERS = "crashes on untyped pointers"
+
+    NO_PRIVATE_GLOBALS = "has no private or generic variable outside a function"
+    NO_VARIABLE_ARRAYS = "has no arrays of variable length"
+    MISJUDGES_COPIES = "takes a sized copy to touch only one element of its pointer's type"
+    LOADS_EAGERLY = "may load from an address that all lanes share, on a path not taken"
+    ROUNDS_LOCAL_ADDRESSES = "rounds a local address down to a multiple of the access's size"
+    SLOW_GLOBAL_READS = "has cheap loads for what all lanes share, but only in constant space"
+
+    NO_SYSTEM_SCOPE = "has no system scope for atomics and fences"
+    NO_FLOAT_ATOMICS = "aborts on an atomic operation on floats"
+
+    CLAMPS_CONVERSIONS = "clamps a float that is too large for a `char` or a `short`"
+    REORDERS_SUMS = "reorders float sums where it may only fuse them with products"
