@@ -7,7 +7,7 @@ version leaves those callers out.
 
 import zlib
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 from globargs.model import reasons
 from globargs.model.tables import encode_name
@@ -23,15 +23,20 @@ Version = tuple[_F, frozenset[_F]]
 """A function, and what is under way when it runs. That is nothing for the function as written."""
 
 
-class Calls(NamedTuple, Generic[_F]):
-    direct: Collection[_F]
-    sites: Sequence[Collection[_F]]
-    """For each call through a pointer, the functions that fit it."""
+# A named tuple cannot be generic before Python 3.11.
+class Calls(Generic[_F]):
+    def __init__(self, direct: Collection[_F], sites: Sequence[Collection[_F]]) -> None:
+        self.direct = direct
+        self.sites = sites
+        """For each call through a pointer, the functions that fit it."""
 
 
-class Body(NamedTuple, Generic[_F]):
-    direct: Mapping[_F, Version[_F]]
-    sites: Sequence[Mapping[_F, Version[_F]]]
+class Body(Generic[_F]):
+    def __init__(
+        self, direct: Mapping[_F, Version[_F]], sites: Sequence[Mapping[_F, Version[_F]]]
+    ) -> None:
+        self.direct = direct
+        self.sites = sites
 
 
 def numbers(names: Iterable[str]) -> dict[str, int]:

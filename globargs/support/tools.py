@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from collections.abc import Mapping, Sequence
 from typing import BinaryIO
 
@@ -51,7 +52,7 @@ def run(command: Sequence[str], data: bytes = b"") -> tuple[bytes, str]:
     name = os.path.basename(command[0])
     # Sound input needs well under a second a megabyte.
     seconds = _BASE_SECONDS + len(data) // 100_000
-    with memory_file(data) as source, memory_file() as output, memory_file() as diagnostics:
+    with spool_file(data) as source, spool_file() as output, spool_file() as diagnostics:
         try:
             child = subprocess.Popen(
                 command,
@@ -98,9 +99,9 @@ def contents(file: BinaryIO) -> bytes:
     return file.read()
 
 
-def memory_file(data: bytes = b"") -> BinaryIO:
+def spool_file(data: bytes = b"") -> BinaryIO:
     """Unlike a pipe, it needs no one to drain it, and the kernel can limit its size."""
-    file = open(os.memfd_create("globargs"), "w+b")  # noqa: SIM115
+    file = tempfile.TemporaryFile()  # noqa: SIM115
     file.write(data)
     file.seek(0)
     return file

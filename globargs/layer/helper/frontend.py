@@ -53,7 +53,7 @@ def spirv_of(binary: bytes) -> bytes:
 def compile_unit(
     text: bytes, options: bytes, headers: Mapping[str, bytes], device: Device
 ) -> Output:
-    with tools.memory_file() as result, tools.memory_file() as llvm, tools.memory_file() as rule:
+    with tools.spool_file() as result, tools.spool_file() as llvm, tools.spool_file() as rule:
         # With a folder to search, rusticl does not answer from its cache.
         ours = f"-I/dev/null -MT unit -dependency-file /proc/self/fd/{rule.fileno()} "
         if not (child := os.fork()):
