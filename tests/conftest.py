@@ -12,11 +12,13 @@ def pytest_configure(config):
     config.addinivalue_line(
         "markers",
         "drivers(*names): run on these drivers; without names, or for a test that only uses"
-        " the `driver`, `context` or `queue` fixture, on pocl and llvmpipe",
+        " the `driver`, `context` or `queue` fixture, on pocl and llvmpipe."
+        " What runs on llvmpipe runs on amd, the simulated card, too",
     )
+    config.addinivalue_line("markers", "not_on_card(reason): for llvmpipe, and yet not for amd")
 
 
-def wanted_drivers(item):
+def named_drivers(item):
     marker = item.get_closest_marker("drivers")
     if marker is None:
         return DEFAULT_DRIVERS if "driver" in item.fixturenames else ("host",)
@@ -24,6 +26,13 @@ def wanted_drivers(item):
     if unknown:
         raise pytest.UsageError(f"{item.nodeid}: unknown drivers {sorted(unknown)}")
     return marker.args or DEFAULT_DRIVERS
+
+
+def wanted_drivers(item):
+    names = named_drivers(item)
+    if "llvmpipe" in names and not item.get_closest_marker("not_on_card"):
+        return (*names, "amd")
+    return names
 
 
 def pytest_collection_modifyitems(config, items):

@@ -4,7 +4,8 @@ import itertools
 import zlib
 from typing import NamedTuple
 
-DRIVERS = ("pocl", "llvmpipe", "radeonsi")
+DRIVERS = ("pocl", "llvmpipe", "radeonsi", "amd")
+EXECUTING_RUSTICL = ("llvmpipe", "amd")
 
 
 class Build(NamedTuple):
@@ -78,7 +79,7 @@ class Cell(NamedTuple):
 
 
 def _exists(program, cell):
-    if cell.column.mode in LAYER_HOSTS and cell.driver != "llvmpipe":
+    if cell.column.mode in LAYER_HOSTS and cell.driver not in EXECUTING_RUSTICL:
         return False
     if cell.build.back_end and cell.column.mode not in ("all", "target", "runtime"):
         return False
@@ -97,9 +98,9 @@ def every(program):
 def for_ci(program):
     """A cut through the cross product that takes minutes and not an hour.
 
-    `--all` runs by both routes, at -O0 and -O2, on every driver. On llvmpipe it also runs with
-    each other LLVM version and with debug info. Every other column runs with one build. The
-    program's name picks the builds, so a column sees all of them, and a new program changes no
+    `--all` runs by both routes, at -O0 and -O2, on every driver. On llvmpipe and the card it also
+    runs with each other LLVM version and with debug info. Every other column runs with one build.
+    The program's name picks the builds, so a column sees all of them, and a new program changes no
     other's cells.
     """
     number = zlib.crc32(program.name.encode())
@@ -112,7 +113,7 @@ def for_ci(program):
         cell
         for cell in cells
         if cell.column.mode == "all"
-        and cell.build in (BUILDS[:2] if cell.driver != "llvmpipe" else _spread(number))
+        and cell.build in (_spread(number) if cell.driver in EXECUTING_RUSTICL else BUILDS[:2])
     ]
     for column, driver in itertools.product(COLUMNS, DRIVERS):
         if column.mode != "all":
@@ -130,7 +131,8 @@ def for_ci(program):
         for cell in cells
         if cell.build.back_end
         and (cell.build == back_end or program.language == "ll")
-        and (cell.column.mode, cell.driver) == ("target", "llvmpipe")
+        and cell.column.mode == "target"
+        and cell.driver in EXECUTING_RUSTICL
     ]
 
 

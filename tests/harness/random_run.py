@@ -1,6 +1,7 @@
 """Checks seeded random programs against the same source run on the host."""
 
 import argparse
+import itertools
 import random
 import sys
 import tempfile
@@ -21,7 +22,7 @@ def choose(seed, route, driver):
     """The program for a seed and a route, and its cell. Both depend on nothing else."""
     chooser = random.Random(f"cell {seed}")
     build, mode = chooser.choice(cells.BUILDS), chooser.choice(_MODES[route])
-    if mode in cells.LAYER_HOSTS and driver != "llvmpipe":
+    if mode in cells.LAYER_HOSTS and driver not in cells.EXECUTING_RUSTICL:
         mode = "runtime"
     if build.llvm == 15 and (build.level == "O2" or mode == "opt") and mode in _VALIDATED:
         mode = "target"  # llvm-spirv 15 orders blocks invalidly, and only this mode mends that.
@@ -44,19 +45,21 @@ def main():
     parser.add_argument("--count", type=int, default=40, help="programs for each route")
     parser.add_argument("--seed", type=int, default=0, help="of the first program")
     parser.add_argument("--routes", nargs="+", choices=_MODES, default=list(_MODES))
-    parser.add_argument("--driver", choices=cells.DRIVERS, default="llvmpipe")
+    parser.add_argument(
+        "--drivers", nargs="+", choices=cells.DRIVERS, default=cells.EXECUTING_RUSTICL
+    )
     parser.add_argument("--show", action="store_true", help="print the first program, and stop")
     parser.add_argument("-j", "--processes", type=int, default=matrix.PROCESSES)
     options = parser.parse_args()
     if options.show:
-        print(choose(options.seed, options.routes[0], options.driver)[0].source)
+        print(choose(options.seed, options.routes[0], options.drivers[0])[0].source)
         return 0
 
     selection = {}
-    for seed in range(options.seed, options.seed + options.count):
-        for route in options.routes:
-            program, cell = choose(seed, route, options.driver)
-            selection.setdefault(program, []).append(cell)
+    seeds = range(options.seed, options.seed + options.count)
+    for seed, route, driver in itertools.product(seeds, options.routes, options.drivers):
+        program, cell = choose(seed, route, driver)
+        selection.setdefault(program, []).append(cell)
     with tempfile.TemporaryDirectory(prefix="globargs-random-") as scratch:
         prepared = matrix.prepare_all(selection, Path(scratch), options.processes)
         outcomes = matrix.run_all(prepared, Path(scratch), options.processes)

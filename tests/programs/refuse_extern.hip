@@ -2,7 +2,7 @@
 //! excluded [llc spirv] the back end writes a hidden import as a definition
 //! kept elsewhere
 //! refused [all|pack|target|opt|further|runtime|layer-py|layer-c] 'elsewhere'.*link
-//! refused [llvmpipe|radeonsi] 'elsewhere'
+//! refused [llvmpipe|radeonsi|amd] 'elsewhere'
 //! excluded [pocl] no driver can run a module that is not linked
 //! launch use -> 0
 //! flags -fgpu-rdc

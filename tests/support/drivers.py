@@ -5,8 +5,14 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 
-_PLATFORMS = {"pocl": "Portable Computing Language", "llvmpipe": "rusticl", "radeonsi": "rusticl"}
-NAMES = tuple(_PLATFORMS)
+# A platform's name, and a part of its device's name.
+_DEVICES = {
+    "pocl": ("Portable Computing Language", ""),
+    "llvmpipe": ("rusticl", "llvmpipe"),
+    "radeonsi": ("rusticl", "radeonsi"),
+    "amd": ("rusticl", "radeonsi, navi31"),
+}
+NAMES = tuple(_DEVICES)
 
 
 def current():
@@ -17,10 +23,11 @@ def device(driver):
     """The driver's device. Its absence is an error, never a reason to skip."""
     import pyopencl
 
+    platform_name, device_name = _DEVICES[driver]
     for platform in pyopencl.get_platforms():
-        if platform.name == _PLATFORMS[driver]:
+        if platform.name == platform_name:
             for found in platform.get_devices():
-                if driver == "pocl" or driver in found.name:
+                if device_name in found.name:
                     return found
     raise RuntimeError(f"no {driver} device; run ci/setup, then `ci/on {driver} COMMAND`")
 

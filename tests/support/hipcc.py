@@ -7,7 +7,7 @@ from tests.support import drivers
 
 HIPCC = os.environ.get("HIPCC", "")
 GLOBARGS = (sys.executable, "-m", "globargs")
-_DEVICE_TYPES = {"llvmpipe": "cpu", "pocl": "pocl", "radeonsi": "gpu"}
+_DEVICE_TYPES = {"llvmpipe": "cpu", "pocl": "pocl", "radeonsi": "gpu", "amd": "gpu"}
 
 
 def command(program, *, under_run=False):

@@ -22,7 +22,10 @@ VectorStep step_for(u32 opcode, u32 target) {
     bool sets_exec = opcode >= FIRST_CMPX && opcode < VOP2;
     auto found = table.find(sets_exec ? opcode - FIRST_CMPX : opcode);
     if (found == table.end()) throw Fault{"unknown instruction"};
-    return {.operation = found->second, .target = sets_exec ? EXEC : target};
+    VectorStep step;
+    step.operation = found->second;
+    step.target = sets_exec ? EXEC : target;
+    return step;
 }
 
 // Reads what may follow the instruction's own words: a literal, or the word of a DPP prefix.
