@@ -81,7 +81,8 @@ def test_links_lead_somewhere(page):
 
 def test_every_repair_is_described():
     page = (drivers.CHECKOUT / "docs/repairs.md").read_text()
-    assert [name for name, _ in (*order.SPIRV, *order.LLVM) if f"`{name}`" not in page] == []
+    names = [row.name for row in (*order.SPIRV, *order.LLVM) if not row.step]
+    assert [name for name in names if f"`{name}`" not in page] == []
 
 
 def test_the_pass_that_internals_shows_is_the_real_one():

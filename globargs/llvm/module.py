@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from typing import Any
 
 from globargs.llvm import emit, printf, reading, rewrite, scan, toolchain, variables
 from globargs.llvm.builder import Dialect
@@ -13,6 +14,7 @@ from globargs.llvm.toolchain import Toolchain
 from globargs.model import managed, reasons, synthetic
 from globargs.model.facts import Facts, Plan
 from globargs.model.module import Format, Module
+from globargs.model.target import Target
 from globargs.support import tools
 from globargs.support.errors import Bug, Error
 
@@ -99,6 +101,11 @@ class LlvmModule:
     def with_kernels(self, kernels: Sequence[synthetic.Kernel]) -> "LlvmModule":
         with refusing():
             return self.edited(emit.kernels(self.index, self.dialect, kernels), is_printed=True)
+
+    def after(self, repair: Any, target: Target) -> tuple["LlvmModule", list[str]]:
+        warnings: list[str] = []
+        with refusing():
+            return repair.run(self, warnings), warnings
 
     def without_debug_info(self) -> "LlvmModule":
         if "!llvm.dbg.cu = " not in self.text:

@@ -1,9 +1,10 @@
 """The interface that each format implements."""
 
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from globargs.model.facts import Facts, Plan
+from globargs.model.target import Target
 
 if TYPE_CHECKING:
     from globargs.model.synthetic import Kernel
@@ -28,6 +29,9 @@ class Module(Protocol):
     def rewrite(self, plan: Plan) -> "Module": ...
 
     def with_kernels(self, kernels: "Sequence[Kernel]") -> "Module": ...
+
+    def after(self, repair: Any, target: Target) -> tuple["Module", list[str]]:
+        """What a pass makes of it, which is this very object if nothing, and its warnings."""
 
     def without_debug_info(self) -> "Module":
         """Returns this very object when there is none."""

@@ -29,8 +29,8 @@ def pointer_size(module: SpirvModule, target: Target) -> None:
         )
 
 
-def obstacles(module: SpirvModule, product: Product, target: Target) -> list[Obstacle]:
-    found = list(hazards.find(module.symbols, target))
+def obstacles(product: Product, target: Target) -> list[Obstacle]:
+    found = list(hazards.find(product.spirv.symbols, target))
     return found + ([] if target.max_global_size else list(_staying(product, target)))
 
 

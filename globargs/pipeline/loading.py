@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from globargs.model import chipstar, image, tables
-from globargs.model.facts import Global, Parameter, Plan
+from globargs.model.facts import Global, Parameter
 from globargs.model.manifest import Manifest
 from globargs.model.module import Format, Module
+from globargs.model.quirks import Quirk
 from globargs.model.target import Target
 from globargs.pipeline import check, flow, formats
-from globargs.pipeline.blame import blaming
 from globargs.pipeline.request import Abi, Request
 from globargs.plan.planner import Options
 from globargs.support.errors import Error
@@ -26,7 +26,7 @@ class Loadable(NamedTuple):
     kept: Mapping[str, Global]
     """The globals that stay program-scope."""
     changes: frozenset[str]
-    """The repairs that were made, and `tables` if any were taken out."""
+    """The repairs that were made."""
     warnings: list[str]
 
     @property
@@ -40,24 +40,23 @@ def prepare(
 ) -> Loadable:
     """Repairs what the device needs repaired, and refuses a module that would crash its driver."""
     options = Options(convert_all=True, max_arg_bytes=target.max_arg_bytes, snap=snap)
-    request = Request(options, target, abi, is_loading=True, converts=lower)
+    request = Request(options, target, abi, purpose="load" if lower else "load_as_is")
     _, product = flow.run(*_single_module(data), "spv", request)
     check.refuse(product.obstacles)
     module, outcome = product.module, product.outcome
     assert outcome is not None
 
     before = tables.decode_arguments(outcome.facts.tables)
-    with blaming(None):
-        if present := module.tables():
-            module = module.rewrite(Plan.for_tables(dict.fromkeys(sorted(present))))
     parameters = {
         entry: function.parameters[: len(function.parameters) - len(before.get(entry, ()))]
         for function in outcome.facts.functions.values()
         for entry in function.entry_names
     }
     kept = {name: g for name, g in product.staying.items() if name not in outcome.removed}
-    changes = frozenset([repair.name for repair in product.repairs] + ["tables"] * bool(present))
-    manifest = _with_mesas_nulls(outcome.manifest) if target.is_mesa else outcome.manifest
+    changes = frozenset(repair.name for repair in product.repairs)
+    manifest = outcome.manifest
+    if Quirk.NULL_IS_ALL_ONES in target.quirks:
+        manifest = _with_mesas_nulls(manifest)
     return Loadable(
         module, manifest, outcome.arguments, parameters, kept, changes, product.warnings
     )

@@ -6,7 +6,7 @@ from globargs.model.module import Module
 from globargs.model.quirks import Quirk
 from globargs.model.target import Target
 from globargs.pipeline import report
-from globargs.pipeline.request import Product, Repair, Request
+from globargs.pipeline.request import Product, Purpose, Repair, Request
 from globargs.plan import planner, policy
 from globargs.plan.planner import Outcome
 from globargs.support import names
@@ -17,13 +17,14 @@ _LARGEST_DRIVER_ALIGNMENT = 128
 _REPAIR = Repair("globals", "turns program-scope globals into kernel arguments")
 
 
-def convert(product: Product, request: Request) -> None:
+def convert(product: Product, purpose: Purpose | None = None) -> None:
     """Leaves the very same module when there is nothing to do."""
+    request = product.request._replace(purpose=purpose or product.request.purpose)
     facts = product.module.scan(trace_addresses=not request.options.convert_all)
     module, outcome = _lower(product.module, facts, request)
     if module is not product.module and _REPAIR not in product.repairs:
         product.repairs.append(_REPAIR)
-    if request.converts and (outcome.plan or not request.is_loading):
+    if not request.is_loading or (outcome.plan and request.purpose == "load"):
         described = {**outcome.manifest.globals, **outcome.facts.globals}
         product.staying = {name: described[name] for name in outcome.kept}
     else:
@@ -55,7 +56,7 @@ def _lower(module: Module, facts: Facts, request: Request) -> tuple[Module, Outc
             source=request.source,
         )
     is_optional = request.is_loading and not options.snap
-    if is_optional and not (request.converts and _must_convert(facts, request.target)):
+    if is_optional and not (request.purpose == "load" and _must_convert(facts, request.target)):
         return module, planner.describe(facts)
     if request.target and (request.is_loading or options.max_arg_bytes is None):
         options = options._replace(most_pointers=request.target.most_pointers)

@@ -1,175 +1,230 @@
-"""The passes, in the order in which they run, and why each stands where it does.
+"""Every rewrite of a module, in the order in which they run, and why each stands where it does.
 
 A pass is the file of that name in llvm/passes or spirv/passes. It is imported only if its test
-holds, and the test looks at nothing but the text or the index.
+holds, so the test must be cheap: it looks at the text or the index, and decodes nothing.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from globargs.model import chipstar, tables
 from globargs.model.quirks import Quirk
-from globargs.model.target import Target
+from globargs.pipeline import lowering, steps
+from globargs.pipeline.request import Product
 from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.enums import Capability, Mode, Space
 
 if TYPE_CHECKING:
     from globargs.spirv.binary.index import Index
 
-_ARGUMENTS = tables.ARGUMENTS_PREFIX.encode()
-_MANIFEST = tables.MANIFEST_PREFIX.encode()
-_CHIPSTAR = (chipstar.HOLDER.encode(), chipstar.NO_INDIRECT_ACCESS.encode())
 _OPENCL_LANGUAGES = (3, 4, 6)
 
-Test = Callable[["Index", Target], object]
+Test = Callable[[Product], object]
 
 
 class Pass(NamedTuple):
     name: str
     applies: Test
+    quirk: Quirk | None = None
+    """It runs only for a target that has this."""
+    needs_target: bool = True
+    step: Callable[[Product], None] | None = None
+    """What does the work, if that is the pipeline itself and no file of passes."""
+    for_validator: bool = False
+    """It matters only to the validator, which rusticl spares what its own front end writes."""
+    for_whole_program: bool = False
+    """A unit that is yet to be linked seems to need it, and does not."""
+    before_linking: bool = False
+    """It also runs on each unit, since the linker would choke on what it removes."""
+    before_chipstar: bool = False
+    """Under `wrap` it also runs ahead of chipStar's passes."""
+    after_back_end: bool = False
+    """What LLVM's own back end writes needs it even without a target."""
 
 
-def _on_mesa(*opcodes: int) -> Test:
-    return lambda index, target: target.is_mesa and index.has(*opcodes)
+def _has(*opcodes: int) -> Test:
+    return lambda it: it.index.has(*opcodes)
+
+
+def _holds(*names: str) -> Test:
+    return lambda it: all(name.encode() in it.index.data for name in names)
+
+
+def _matches(pattern: str) -> Test:
+    return lambda it: re.search(pattern, it.llvm.text)
 
 
 def _in_hip(*opcodes: int) -> Test:
     """For what HIP promises and OpenCL does not. chipStar's library makes a module OpenCL C."""
 
-    def applies(index: "Index", target: Target) -> bool:
-        if not (target.is_mesa and index.has(*opcodes)):
+    def applies(it: Product) -> object:
+        if not it.index.has(*opcodes):
             return False
-        languages = {index.words[at + 1] for at in index.find(op.Source)}
-        return languages.isdisjoint(_OPENCL_LANGUAGES) or any(m in index.data for m in _CHIPSTAR)
+        is_opencl = any(s.source_language in _OPENCL_LANGUAGES for s in it.index.each(op.Source))
+        return (
+            not is_opencl or _holds(chipstar.HOLDER)(it) or _holds(chipstar.NO_INDIRECT_ACCESS)(it)
+        )
 
     return applies
 
 
-def _has_variables(index: "Index", _: Target) -> bool:
-    spaces = {index.words[at + 3] for at in index.declarations(*groups.VARIABLES)}
+def _spaces(index: "Index", positions: Iterable[int]) -> set[int]:
+    from globargs.spirv.binary.named import Operands
+
+    return set(index.column(Operands.storage_class, positions))
+
+
+def has_variables(index: "Index") -> bool:
+    spaces = _spaces(index, index.declarations(*groups.VARIABLES))
     holds_addresses = index.has(op.SpecConstantOp, op.SpecConstantComposite) or index.imports
     return bool(spaces - {Space.INPUT, Space.LOCAL, Space.CONSTANT} or holds_addresses)
 
 
-def _has_subgroups(index: "Index") -> bool:
+def _needs_globals(it: Product) -> bool:
+    if not it.target:
+        return not it.is_translated
+    return it.request.purpose != "compiler" or has_variables(it.index)
+
+
+def _has_subgroups(it: Product) -> bool:
     kinds = range(Capability.GROUP_NON_UNIFORM, Capability.GROUP_NON_UNIFORM_QUAD + 1)
-    return not index.capabilities.isdisjoint(kinds)
+    return not it.index.capabilities.isdisjoint(kinds)
 
 
-def _mixes_spaces(index: "Index", target: Target) -> bool:
-    spaces = {index.words[at + 2] for at in index.find(*groups.POINTER_TYPES)}
-    asks = index.has(op.GenericCastToPtrExplicit, op.GenericPtrMemSemantics)
-    return (
-        target.is_mesa
-        and Space.GENERIC in spaces
-        and bool(asks or spaces & {Space.LOCAL, Space.FUNCTION})
-    )
+def _mixes_spaces(it: Product) -> bool:
+    spaces = _spaces(it.index, it.index.find(*groups.POINTER_TYPES))
+    asks = it.index.has(op.GenericCastToPtrExplicit, op.GenericPtrMemSemantics)
+    return Space.GENERIC in spaces and bool(asks or spaces & {Space.LOCAL, Space.FUNCTION})
 
 
-def _has_initializers(index: "Index") -> bool:
-    modes = {index.words[at + 2] for at in index.find(op.ExecutionMode)}
-    return not modes.isdisjoint((Mode.INITIALIZER, Mode.FINALIZER))
+def _has_initializers(it: Product) -> bool:
+    modes = it.index.each(op.ExecutionMode)
+    return any(each.mode in (Mode.INITIALIZER, Mode.FINALIZER) for each in modes)
 
 
-def _has_local(index: "Index") -> bool:
-    return any(index.words[at + 2] == Space.LOCAL for at in index.find(op.TypePointer))
+def _has_local(it: Product) -> bool:
+    return Space.LOCAL in _spaces(it.index, it.index.find(op.TypePointer))
 
 
-def _repeats_an_array(index: "Index") -> bool:
-    shapes = [index.tail(at, 2).tobytes() for at in index.find(op.TypeArray)]
+def _repeats_an_array(it: Product) -> bool:
+    shapes = [(each.element_type, each.length) for each in it.index.each(op.TypeArray)]
     return len(set(shapes)) < len(shapes)
 
 
-def _compares_pointers(index: "Index") -> bool:
-    return index.has(op.ConvertPtrToU, op.PtrEqual, op.PtrNotEqual)
+def _has_empty_table(it: Product) -> object:
+    return it.index.has(op.ConstantNull) and _holds(tables.ARGUMENTS_PREFIX)(it)
 
 
-GLOBALS = Pass("globals", _has_variables)
-"""The planner's work, which the flow does itself."""
+def _calls_library(it: Product) -> bool:
+    return any(chipstar.LIBRARY_PREFIX in name for name in it.index.imports.values())
+
+
+def _needs_layout(it: Product) -> object:
+    is_final = it.target or it.repairs or it.output in ("spv", "spvasm")
+    return is_final and it.had_odd_layouts
+
+
+def _step(name: str, applies: Test, step: Callable[[Product], None]) -> Pass:
+    return Pass(name, applies, needs_target=False, step=step)
+
+
+_STRIP = _step("strip_debug", lambda it: it.request.strip_debug, steps.strip_debug)
+
+LLVM = (
+    _STRIP,
+    Pass("strip_debug", lambda _: True, Quirk.NO_DEBUG_INFO, step=steps.strip_debug),
+    Pass("aliases", _matches(" alias "), before_chipstar=True),
+    _step("aliases", lambda it: not it.target and " alias " in it.llvm.text, steps.fewest_aliases),
+    Pass("constructors", _matches("@llvm.global_[cd]tors"), before_chipstar=True),
+    Pass("variadics", _matches(r"\ndefine .*\.\.\.\)"), before_chipstar=True),
+    # After all three, which hide calls or take addresses that are none.
+    Pass("function_pointers", lambda _: True, before_chipstar=True),
+    Pass(
+        "private_tables",
+        _matches(r"\n@(?!llvm\.)[^\n(]*(?:\(4\))? (?:global|constant) "),
+        before_chipstar=True,
+    ),
+    # Translation loses some of what the globals need, so they go first whatever the target.
+    _step("globals", lambda _: True, steps.convert_before_translation),
+    Pass("layout", _needs_layout, needs_target=False),
+    _step("translate", lambda it: it.output in ("spv", "spvasm"), steps.translate),
+)
 
 SPIRV = (
+    _STRIP,
+    _step("interfaces", lambda it: it.is_translated, steps.complete_interfaces),
     # First, so that no other pass has to keep debug instructions right.
-    Pass("debug", lambda index, target: target.is_mesa and index.debug_sets),
-    # These mend what translators write, so that later passes can trust the control flow.
-    Pass("block_order", _on_mesa(op.BranchConditional, op.Switch)),
-    Pass("variable_order", _on_mesa(op.CopyMemorySized)),
-    Pass("merge_hints", _on_mesa(*groups.MERGE_HINTS)),
-    Pass("phi_edges", _on_mesa(op.Phi)),
-    Pass("repeated_decorations", _on_mesa(op.Decorate)),
-    Pass("repeated_arrays", lambda index, target: target.is_mesa and _repeats_an_array(index)),
-    Pass("table_bytes", lambda index, _: index.has(op.ConstantNull) and _ARGUMENTS in index.data),
-    Pass("hints", _on_mesa(op.Extension)),
-    # Both leave only direct calls, which every later pass counts on.
-    Pass("constructors", lambda index, _: _has_initializers(index)),
-    Pass("function_pointers", lambda index, _: Capability.FUNCTION_POINTERS in index.capabilities),
-    Pass("called_kernels", lambda index, target: target.is_mesa and index.calls_entry_point),
-    # The library's atomics are loops on generic pointers, and its ballot needs a newer version.
     Pass(
-        "chipstar_library",
-        lambda index, _: any(chipstar.LIBRARY_PREFIX in n for n in index.imports.values()),
-    ),
-    Pass("version", lambda index, target: target.is_mesa and _has_subgroups(index)),
-    Pass(
-        "float_atomics",
-        lambda i, target: Quirk.NO_FLOAT_ATOMICS in target.quirks and i.has(*groups.FLOAT_ATOMICS),
-    ),
-    Pass("narrow_conversions", _in_hip(op.ConvertFToU, op.ConvertFToS)),
-    Pass("scopes", _on_mesa(op.MemoryBarrier, op.ControlBarrier, *groups.ATOMICS)),
-    # Before the globals, since code that no kernel reaches must not keep one in place.
-    Pass("dead_code", lambda index, _: index.imports),
-    GLOBALS,
-    # Converting globals does this too, so it is left only for modules that have none.
-    Pass("pointer_constants", _on_mesa(op.SpecConstantOp)),
-    # After the globals, which move literals to constant space. Its loops use generic pointers.
-    Pass("printf_strings", lambda index, target: target.is_mesa and index.calls_printf),
-    # After all that adds generic pointers or hides one in a constant.
-    Pass("generic_pointers", _mixes_spaces),
-    # The rest have to know which space each pointer is in.
-    Pass("sized_copies", _on_mesa(op.CopyMemorySized)),
-    Pass(
-        "local_alignment",
-        lambda index, target: Quirk.ROUNDS_LOCAL_ADDRESSES in target.quirks and _has_local(index),
-    ),
-    Pass(
-        "constant_reads",
-        lambda index, target: Quirk.SLOW_GLOBAL_READS in target.quirks and _MANIFEST in index.data,
-    ),
-    Pass(
-        "null_tests",
-        lambda index, target: Quirk.LOADS_EAGERLY in target.quirks and _compares_pointers(index),
-    ),
-    Pass("warps", lambda index, target: target.subgroup_sizes and index.has(op.ExecutionMode)),
-    # After all that adds sums.
-    Pass("float_order", _in_hip(op.FAdd, op.FSub)),
-    Pass("compact", lambda index, _: _MANIFEST in index.data and _CHIPSTAR[0] in index.data),
-)
-
-VALIDATION = frozenset(
-    {
         "debug",
-        "block_order",
-        "variable_order",
-        "merge_hints",
-        "phi_edges",
-        "repeated_decorations",
-        "repeated_arrays",
+        lambda it: it.index.debug_sets,
+        Quirk.NO_DEBUG_INFO,
+        for_validator=True,
+        before_linking=True,
+    ),
+    # These mend what translators write, so that later passes can trust the control flow.
+    Pass("block_order", _has(op.BranchConditional, op.Switch), Quirk.VALIDATES, for_validator=True),
+    Pass("variable_order", _has(op.CopyMemorySized), Quirk.VALIDATES, for_validator=True),
+    Pass("merge_hints", _has(*groups.MERGE_HINTS), Quirk.VALIDATES, for_validator=True),
+    Pass("phi_edges", _has(op.Phi), Quirk.VALIDATES, for_validator=True, after_back_end=True),
+    Pass("repeated_decorations", _has(op.Decorate), Quirk.VALIDATES, for_validator=True),
+    Pass("repeated_arrays", _repeats_an_array, Quirk.VALIDATES, for_validator=True),
+    Pass("table_bytes", _has_empty_table, after_back_end=True),
+    Pass(
         "hints",
-        "version",
-    }
+        _has(op.Extension),
+        Quirk.NO_UNKNOWN_CAPABILITIES,
+        for_validator=True,
+        before_linking=True,
+    ),
+    # Both leave only direct calls, which every later pass counts on.
+    Pass("constructors", _has_initializers),
+    Pass("function_pointers", lambda it: Capability.FUNCTION_POINTERS in it.index.capabilities),
+    Pass("called_kernels", lambda it: it.index.calls_entry_point, Quirk.NO_CALLED_KERNELS),
+    # The library's atomics are loops on generic pointers, and its ballot needs a newer version.
+    Pass("chipstar_library", _calls_library, before_linking=True),
+    Pass("version", _has_subgroups, Quirk.VALIDATES, for_validator=True),
+    Pass("float_atomics", _has(*groups.FLOAT_ATOMICS), Quirk.NO_FLOAT_ATOMICS),
+    Pass("narrow_conversions", _in_hip(op.ConvertFToU, op.ConvertFToS), Quirk.CLAMPS_CONVERSIONS),
+    Pass(
+        "scopes", _has(op.MemoryBarrier, op.ControlBarrier, *groups.ATOMICS), Quirk.NO_SYSTEM_SCOPE
+    ),
+    # Before the globals, since code that no kernel reaches must not keep one in place.
+    Pass("dead_code", lambda it: it.index.imports, for_whole_program=True),
+    _step("globals", _needs_globals, lowering.convert),
+    # Converting globals does this too, so it is left only for modules that have none.
+    Pass(
+        "pointer_constants",
+        _has(op.SpecConstantOp),
+        Quirk.NO_POINTER_CONSTANTS,
+        after_back_end=True,
+    ),
+    # After the globals, which move literals to constant space. Its loops use generic pointers.
+    Pass("printf_strings", lambda it: it.index.calls_printf, Quirk.PRINTS_ONLY_LITERALS),
+    # After all that adds generic pointers or hides one in a constant.
+    Pass("generic_pointers", _mixes_spaces, Quirk.GENERIC_IS_GLOBAL),
+    # The rest have to know which space each pointer is in.
+    Pass("sized_copies", _has(op.CopyMemorySized), Quirk.MISJUDGES_COPIES),
+    Pass("local_alignment", _has_local, Quirk.ROUNDS_LOCAL_ADDRESSES),
+    Pass("constant_reads", _holds(tables.MANIFEST_PREFIX), Quirk.SLOW_GLOBAL_READS),
+    Pass("null_tests", _has(op.ConvertPtrToU, op.PtrEqual, op.PtrNotEqual), Quirk.LOADS_EAGERLY),
+    Pass(
+        "warps",
+        lambda it: it.target and it.target.subgroup_sizes and it.index.has(op.ExecutionMode),
+    ),
+    # After all that adds sums.
+    Pass("float_order", _in_hip(op.FAdd, op.FSub), Quirk.REORDERS_SUMS),
+    Pass("compact", _holds(tables.MANIFEST_PREFIX, chipstar.HOLDER)),
+    # Last, since the passes above read them. To a driver they would be globals.
+    _step("tables", lambda it: it.request.is_loading, steps.drop_tables),
 )
-"""These matter only to the validator, which rusticl spares what its own front end writes."""
-WHOLE_PROGRAM = frozenset({"dead_code"})
-"""A unit that is yet to be linked seems to need these, and does not."""
-BEFORE_LINKING = ("debug", "hints", "chipstar_library")
-"""The linker would choke on what these remove, or would bring in chipStar's own library."""
 
-LLVM: tuple[tuple[str, Callable[[str], object]], ...] = (
-    # These come before the globals, and under `wrap` before chipStar's passes.
-    ("aliases", lambda text: " alias " in text),
-    ("constructors", lambda text: "@llvm.global_ctors" in text or "@llvm.global_dtors" in text),
-    ("variadics", re.compile(r"\ndefine .*\.\.\.\)").search),
-    # After all three, which hide calls or take addresses that are none.
-    ("function_pointers", lambda text: True),
-    ("private_tables", re.compile(r"\n@(?!llvm\.)[^\n(]*(?:\(4\))? (?:global|constant) ").search),
-)
+
+def any_matters(repairs: Iterable[str], *, is_validated: bool, is_unit: bool = False) -> bool:
+    """Whether the driver cannot do without one of these."""
+    spared = {
+        row.name
+        for row in SPIRV
+        if (row.for_validator and not is_validated) or (row.for_whole_program and is_unit)
+    }
+    return not spared.issuperset(repairs)

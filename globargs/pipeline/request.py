@@ -1,19 +1,31 @@
 """What an entry point asks of the pipeline, and what it gets back."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
 from globargs.model.facts import Global
-from globargs.model.module import Module
+from globargs.model.module import Format, Module
 from globargs.model.target import Obstacle, Target
 from globargs.plan.planner import Options, Outcome
 
 if TYPE_CHECKING:
     from globargs.chipstar.lowering import Source
+    from globargs.llvm.module import LlvmModule
+    from globargs.spirv.binary.index import Index
+    from globargs.spirv.module import SpirvModule
 
 Abi = Literal["native", "chipstar", "hip"]
 """Whose runtime will load the module. None means chipStar's if chipStar made the module, and `hip`
 means that also for any other module that is not OpenCL C."""
+
+Purpose = Literal["file", "compiler", "load", "load_as_is"]
+"""What the caller wants:
+
+- `file`: a module for anyone, and a description of its globals.
+- `compiler`: the same module. The description may be missing.
+- `load`: one for our own runtime or layer, with only what the target cannot do without.
+- `load_as_is`: the same, but with the globals left as they are.
+"""
 
 
 class Request(NamedTuple):
@@ -25,14 +37,13 @@ class Request(NamedTuple):
     strict: bool = False
     """A global that stays is an error."""
     llvm_version: int | None = None
-    is_loading: bool = False
-    """Our own runtime is about to load it, and needs only what the target cannot do without."""
-    converts: bool = True
-    """False leaves the globals as they are."""
-    describes: bool = True
-    """False if the caller has no use for the outcome, which then may be missing."""
+    purpose: Purpose = "file"
     source: "Source | None" = None
     """What `wrap` saw before chipStar's passes."""
+
+    @property
+    def is_loading(self) -> bool:
+        return self.purpose in ("load", "load_as_is")
 
 
 class Repair(NamedTuple):
@@ -43,12 +54,27 @@ class Repair(NamedTuple):
 class Product:
     """A module on its way through the pipeline, and what is known about it so far."""
 
-    def __init__(self, module: Module, target: Target | None) -> None:
+    def __init__(self, module: Module, request: Request, output: Format = "spv") -> None:
         self.module = module
-        self.target = target
+        self.request = request
+        self.target = request.target
+        self.output = output
+        self.had_odd_layouts = self.is_translated = self.is_from_back_end = False
         self.outcome: Outcome | None = None
         self.staying: Mapping[str, Global] = {}
         """The globals that are still program-scope."""
         self.repairs: list[Repair] = []
         self.obstacles: list[Obstacle] = []
         self.warnings: list[str] = []
+
+    @property
+    def llvm(self) -> "LlvmModule":
+        return cast("LlvmModule", self.module)
+
+    @property
+    def spirv(self) -> "SpirvModule":
+        return cast("SpirvModule", self.module)
+
+    @property
+    def index(self) -> "Index":
+        return self.spirv.index

@@ -21,19 +21,18 @@ from globargs.wrap import workspace
 if TYPE_CHECKING:
     from globargs.chipstar.lowering import Source
 
-REQUEST = Request(Options(convert_all=True), RUSTICL, describes=False)
+REQUEST = Request(Options(convert_all=True), RUSTICL, purpose="compiler")
 
 
 def before_passes(bitcode: bytes) -> tuple[bytes, "Source"]:
     from globargs.chipstar.lowering import Source
     from globargs.llvm.chipstar import hide
-    from globargs.llvm.module import LlvmModule
 
     original = formats.read(bitcode, "bc")
     with blaming(None):
-        product = Product(original, RUSTICL)
+        product = Product(original, REQUEST)
         flow.repair_llvm(product)
-        module = product.module
+        module = product.llvm
         facts = module.scan(trace_addresses=False)
         converted = policy.choose(facts, convert_all=True, keep=frozenset()).converted
         # chipStar's own variables, such as the abort flag, mean something to its passes.
@@ -42,7 +41,6 @@ def before_passes(bitcode: bytes) -> tuple[bytes, "Source"]:
             for name in converted
             if facts.globals[name].host_visible and not name.startswith(chipstar.PREFIX)
         }
-        assert isinstance(module, LlvmModule)
         module = hide(module, hidden.keys()) if hidden else module
     _warn(product)
     return bitcode if module is original else module.to_bytes(), Source(hidden, bitcode)

@@ -33,7 +33,7 @@ def check(data):
         return False
     try:
         module = LlvmModule("\n" + data.decode("latin-1"), Toolchain(15, (), ()), None)
-        lowering.convert(Product(module, None), Request(options))
+        lowering.convert(Product(module, Request(options)))
     except globargs.Error:
         return False
     except (LookupError, ValueError):

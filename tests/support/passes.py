@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from globargs.pipeline import flow, formats, targets
-from globargs.pipeline.request import Product
+from globargs.pipeline.request import Product, Request
 from tests.support import tools
 
 TARGETS = {
@@ -26,8 +26,8 @@ class InvalidModule(BaseException):
 
 def run(name, data, target="rusticl"):
     """The product of a single pass, whether or not the pipeline would think that it applies."""
-    product = Product(formats.read(data, formats.detect(data)), TARGETS[target])
-    flow.apply(name, product, product.target)
+    product = Product(formats.read(data, formats.detect(data)), Request(target=TARGETS[target]))
+    flow.apply(name, product)
     return product
 
 
@@ -44,10 +44,10 @@ def validate_from_now_on():
     """In this process, a pass that makes a valid module invalid is an error."""
     apply = flow.apply
 
-    def validating(name, product, target):
+    def validating(name, product):
         before = product.module
-        apply(name, product, target)
-        if product.module is not before and name not in _FINISHED_LATER:
+        apply(name, product)
+        if before.is_spirv and product.module is not before and name not in _FINISHED_LATER:
             try:
                 tools.spirv_val(product.module.to_bytes())
             except tools.ToolError as error:

@@ -1,6 +1,6 @@
 """Deciding who builds a program, the driver or the layer, and repairing it if that is us."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 
 from globargs.layer.helper import frontend, layout, link, source, wire
 from globargs.layer.helper.wire import Answer, Kind, Origin, Reader, Request, Verdict
@@ -82,7 +82,7 @@ def _from_source(request: Request) -> Answer:
         if error.driver_agrees:
             return Answer(Verdict.FOR_DRIVER, log=error.diagnostics)
         return _refusal(error, error.diagnostics)
-    result = _conclude(request, compiled.module, is_ours=compiled.differs, spared=order.VALIDATION)
+    result = _conclude(request, compiled.module, is_ours=compiled.differs, is_validated=False)
     files = None if result.files is None else compiled.files
     if result.verdict != Verdict.FOR_LAYER:
         return result._replace(files=files)
@@ -109,7 +109,7 @@ def _from_objects(request: Request) -> Answer:
         if is_ours:
             raise
         return _unchecked(error)
-    return _conclude(request, module, is_ours=is_ours, spared=order.VALIDATION)
+    return _conclude(request, module, is_ours=is_ours, is_validated=False)
 
 
 def _unpack(packed: bytes) -> list[bytes]:
@@ -120,24 +120,24 @@ def _unpack(packed: bytes) -> list[bytes]:
 
 
 def _conclude(
-    request: Request, module: bytes, *, is_ours: bool, spared: Set[str] = frozenset()
+    request: Request, module: bytes, *, is_ours: bool, is_validated: bool = True
 ) -> Answer:
-    """The driver keeps a program that `is_ours` for no other reason and needs only `spared`."""
+    """The driver keeps a program that `is_ours` for no other reason and needs no repair."""
     target = request.device.target
     try:
         if request.wanted == Kind.OBJECT:
-            job = Job(Options(convert_all=True), target, "native", is_loading=True)
+            job = Job(Options(convert_all=True), target, "native", purpose="load")
             _, product = flow.run(module, "spv", "spv", job)
-            changes = {repair.name for repair in product.repairs} - order.WHOLE_PROGRAM
-            has_globals = bool(product.staying or product.module.tables())
-            return _collect([module], is_ours or has_globals or not changes <= spared)
+            changes = [repair.name for repair in product.repairs]
+            needs_us = order.any_matters(changes, is_validated=is_validated, is_unit=True)
+            return _collect([module], is_ours or bool(product.staying) or needs_us)
         loadable = loading.prepare(module, target, abi="native")
     except Error as error:
-        if is_ours or isinstance(error, Refusal) or order.GLOBALS.applies(Index(module), target):
+        if is_ours or isinstance(error, Refusal) or order.has_variables(Index(module)):
             raise
         return _unchecked(error)
     notice = "".join(f"globargs: warning: {warning}\n" for warning in loadable.warnings)
-    if not is_ours and loadable.changes <= spared:
+    if not is_ours and not order.any_matters(loadable.changes, is_validated=is_validated):
         return Answer(Verdict.FOR_DRIVER, files={}, notice=notice)
     return layout.arrange(loadable, request.device)._replace(files={}, log=notice, notice=notice)
 

@@ -100,13 +100,13 @@ def translate(llvm: bytes) -> bytes:
     from globargs.llvm import cycles, toolchain
     from globargs.llvm.module import LlvmModule
     from globargs.pipeline import flow, formats, targets
-    from globargs.pipeline.request import Product
+    from globargs.pipeline.request import Product, Request
     from globargs.spirv import linking
 
     module = formats.read(llvm, formats.detect(llvm)).without_debug_info()
-    product = Product(module, targets.RUSTICL)
+    product = Product(module, Request(target=targets.RUSTICL))
     flow.repair_llvm(product)
-    flow.apply_to_llvm("layout", product)
+    flow.apply("layout", product)
     assert isinstance(product.module, LlvmModule)
     bitcode, version = cycles.broken(product.module).to_bytes(), product.module.toolchain.version
     flags = ["--spirv-max-version=1.4", "--preserve-ocl-kernel-arg-type-metadata-through-string"]

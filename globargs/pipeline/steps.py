@@ -1,0 +1,44 @@
+"""The rows of order.py that are no repair for a driver, but the pipeline's own work."""
+
+from globargs.model.facts import Plan
+from globargs.pipeline import formats, lowering
+from globargs.pipeline.request import Product, Repair
+
+
+def strip_debug(product: Product) -> None:
+    if not product.is_translated:
+        product.module = product.module.without_debug_info()
+
+
+def fewest_aliases(product: Product) -> None:
+    from globargs.llvm.passes import aliases
+
+    product.module = aliases.run_where_globals_need_it(product.llvm)
+
+
+def convert_before_translation(product: Product) -> None:
+    # Converting may delete the only mention of such a type that the cheap test can see.
+    product.had_odd_layouts = product.llvm.may_have_odd_layouts
+    lowering.convert(product, "file")
+
+
+def translate(product: Product) -> None:
+    from globargs.llvm import toolchain
+
+    module = product.llvm
+    product.is_translated = True
+    product.is_from_back_end = toolchain.translator(module.toolchain.version) is None
+    if product.is_from_back_end:
+        module = module.without_debug_info().with_visible_imports()
+    product.module = formats.read(formats.write(module, "spv", product.warnings), "spv")
+
+
+def complete_interfaces(product: Product) -> None:
+    """llvm-spirv leaves constants of its own out of those of the entry points."""
+    product.module = product.module.rewrite(Plan.for_tables({}))
+
+
+def drop_tables(product: Product) -> None:
+    if present := product.module.tables():
+        product.module = product.module.rewrite(Plan.for_tables(dict.fromkeys(sorted(present))))
+        product.repairs.append(Repair("tables", "takes out what only a runtime reads"))
