@@ -6,10 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from globargs.model.facts import Write
 from globargs.spirv.analysis.arithmetic import Address
 from globargs.spirv.analysis.types import Unsupported
-from globargs.spirv.binary import groups, op, operands
+from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.editor import Code, Editor, instruction
 from globargs.spirv.binary.enums import Linkage, Space
+from globargs.spirv.binary.named import Operands
 from globargs.spirv.binary.outline import Body
+from globargs.spirv.binary.search import reachable
 from globargs.spirv.module import SpirvModule, refusing_bad_input
 
 _INERT = (op.Label, op.Return, op.FunctionEnd, op.Line, op.NoLine)
@@ -25,7 +27,7 @@ class Syntax:
     def writes(
         self, kernel: str, pointees: Sequence[str], holders: Mapping[str, str]
     ) -> list[Write]:
-        symbols, words = self._symbols, self._index.words
+        symbols = self._symbols
         with refusing_bad_input():
             body = symbols.bodies[self._functions[kernel]]
             if symbols.callees[body.id]:
@@ -34,9 +36,10 @@ class Syntax:
                 body = symbols.bodies[callee]
             # The id of a holder or a parameter stands for the storage that it points at.
             names = {**symbols.names, **{self._variables[h]: v for h, v in holders.items()}}
-            for at, name in zip(symbols.parameters(body), pointees, strict=False):
-                symbols.evaluator.values[words[at + 2]] = Address(words[at + 2], 0)
-                names[words[at + 2]] = name
+            parameters = self._index.by_id(symbols.parameters(body))
+            for parameter, name in zip(parameters, pointees, strict=False):
+                symbols.evaluator.values[parameter] = Address(parameter, 0)
+                names[parameter] = name
             return list(self._writes(body, names, {self._variables[h] for h in holders}))
 
     def _writes(self, body: Body, names: dict[int, str], holders: Set[int]) -> Iterator[Write]:
@@ -48,24 +51,23 @@ class Syntax:
                 raise Unsupported("a helper kernel that uses an unknown address")
             return value
 
-        for at in index.instructions(body.label, body.end):
-            opcode, inputs = index.opcode(at), index.tail(at, 1)
-            if opcode == op.Load and address(inputs[2]).target in holders:
-                evaluator.values[inputs[1]] = address(inputs[2])
-            elif opcode == op.Store:
-                target, offset = address(inputs[0])
-                size = evaluator.types.layout(evaluator.type_of(inputs[1])).size
-                is_lost = self._has_lost_address(inputs[1])
-                image = None if is_lost else evaluator.image(inputs[1], names)
+        for each in index.views(index.instructions(body.label, body.end)):
+            if each.opcode == op.Load and address(each.pointer).target in holders:
+                evaluator.values[each.id] = address(each.pointer)
+            elif each.opcode == op.Store:
+                target, offset = address(each.pointer)
+                size = evaluator.types.layout(evaluator.type_of(each.value)).size
+                is_lost = self._has_lost_address(each.value)
+                image = None if is_lost else evaluator.image(each.value, names)
                 yield Write(names[target], offset, size, image)
-            elif opcode == op.CopyMemorySized and not address(inputs[1]).addend:
-                target, offset = address(inputs[0])
-                source = names[address(inputs[1]).target]
-                yield Write(names[target], offset, evaluator.integer(inputs[2]), source)
-            elif opcode not in _INERT and not index.is_debug(at):
-                if operands.result_offset(opcode) != 2:
+            elif each.opcode == op.CopyMemorySized and not address(each.source).addend:
+                target, offset = address(each.destination)
+                source = names[address(each.source).target]
+                yield Write(names[target], offset, evaluator.integer(each.size), source)
+            elif each.opcode not in _INERT and not index.is_debug(each.at):
+                if not each.type:
                     raise Unsupported("a helper kernel that does more than store and copy")
-                evaluator.value(inputs[1])
+                evaluator.value(each.id)
 
     def poisoned(self) -> set[str]:
         with refusing_bad_input():
@@ -82,31 +84,20 @@ class Syntax:
 
     def _has_lost_address(self, root: int) -> bool:
         index = self._index
-        seen = {root}
-        pending = [root] if index.find(op.Undef) else []
-        while pending:
-            at = index.declared.get(pending.pop(), len(index.words))
-            if index.opcode(at) == op.Undef and self._can_hold_address(index.words[at + 1]):
-                return True
-            if index.opcode(at) in groups.COMPOSITES:
-                fresh = set(index.tail(at, 3)) - seen
-                seen |= fresh
-                pending += fresh
-        return False
+
+        def parts(result: int) -> Sequence[int]:
+            at = index.declared.get(result)
+            return index.parts(at) if at and index.opcode(at) in groups.COMPOSITES else ()
+
+        undefined = index.by_id(index.declarations(op.Undef))
+        lost = undefined.keys() & reachable([root], parts) if undefined else ()
+        return any(self._can_hold_address(index.type_at(undefined[each])) for each in lost)
 
     def _can_hold_address(self, root: int) -> bool:
         types = self._symbols.types
-        seen = {root}
-        pending = [root]
-        while pending:
-            type_id = pending.pop()
-            is_word = types.opcode(type_id) == op.TypeInt and types.bits(type_id) == 64
-            if is_word or type_id in types.pointers:
-                return True
-            fresh = set(types.members(self._index.definition(type_id))) - seen
-            seen |= fresh
-            pending += fresh
-        return False
+        held = reachable([root], lambda each: types.members(self._index.definition(each)))
+        integers = (each for each in held if types.opcode(each) == op.TypeInt)
+        return not held.isdisjoint(types.pointers) or 64 in map(types.bits, integers)
 
     def restored(self, holders: Mapping[str, str], functions: Set[str]) -> SpirvModule:
         with refusing_bad_input():
@@ -125,39 +116,25 @@ class Syntax:
         for function in functions:
             body = self._symbols.bodies[function]
             for at in index.instructions(body.at, body.end):
-                editor.remove(at)
-                if offset := operands.result_offset(index.opcode(at)):
-                    editor.forgotten.add(index.words[at + offset])
-            for at in self._symbols.entry_points.get(function, ()):
-                editor.remove(at)
-        for at in index.find(*groups.MODES):
-            if index.words[at + 1] in functions:
-                editor.remove(at)
+                editor.delete(at)
+        described = index.find(op.EntryPoint, *groups.MODES)
+        for at in index.where(Operands.function, functions, described):
+            editor.remove(at)
 
     def _fold_round_trips(self, editor: Editor, targets: Mapping[int, int]) -> None:
         """Uses the pointer itself where code loads a holder, or casts to an integer and back."""
         index, words, types = self._index, self._index.words, self._symbols.types
-        spaces = {
-            words[at + 2]: types.pointers.get(words[at + 1], (None,))[0]
-            for at in index.find(op.FunctionParameter)
-        }
-        integers = {
-            words[at + 2]: at
-            for opcode, wanted in (
-                (op.Load, targets.__contains__),
-                (op.ConvertPtrToU, lambda pointer: spaces.get(pointer) == Space.GLOBAL),
-            )
-            for at in index.code(opcode)
-            if wanted(words[at + 3]) and at not in editor.removed
-        }
+        far = {t for t, (space, _) in types.pointers.items() if space == Space.GLOBAL}
+        parameters = {each.id for each in index.each(op.FunctionParameter) if each.type in far}
+        made = index.where(Operands.pointer, targets, index.code(op.Load))
+        made += index.where(Operands.pointer, parameters, index.code(op.ConvertPtrToU))
+        integers = {each.id: each for each in index.views(made) if each.at not in editor.removed}
         others = Counter(
             words[p] for _, p, _ in index.mentions(integers, index.code_start, len(words))
         )
-        for at in index.code(op.ConvertUToPtr):
-            type_id, result, integer = words[at + 1 : at + 4]
-            if integer not in integers:
-                continue
-            origin = words[integers[integer] + 3]
+        casts = index.where(Operands.operand, integers, index.code(op.ConvertUToPtr))
+        for cast in index.views(casts):
+            type_id, result, origin = cast.type, cast.id, integers[cast.operand].pointer
             space, pointee = types.pointers[type_id]
             code = Code(editor)
             if space == Space.GLOBAL:
@@ -169,12 +146,11 @@ class Syntax:
                 code.do(op.PtrCastToGeneric, type_id, result, typed)
             else:
                 continue
-            editor.replace(at, code.words)
-            others[integer] -= 1
-        for integer, at in integers.items():
+            editor.replace(cast.at, code.words)
+            others[cast.operand] -= 1
+        for integer, each in integers.items():
             if not others[integer]:
-                editor.remove(at)
-                editor.forgotten.add(integer)
-            elif words[at + 3] in targets:
-                cast = instruction(op.ConvertPtrToU, words[at + 1], integer, targets[words[at + 3]])
-                editor.replace(at, cast)
+                editor.delete(each.at)
+            elif each.pointer in targets:
+                address = instruction(op.ConvertPtrToU, each.type, integer, targets[each.pointer])
+                editor.replace(each.at, address)

@@ -63,24 +63,20 @@ def _prepared(index: Index, number: int, owners: dict[str, int]) -> bytes:
             if linkage == Linkage.EXPORT and not name.startswith("_Z"):
                 raise Error(f"two units define {show(name)}", "declare it extern in all but one")
             editor.export(target, f"{tables.ALIAS_PREFIX}{number}.{name}")
-    for at in index.find(op.EntryPoint):
-        if index.string(at, 3) == tables.CONSTRUCTOR:
+    for entry in index.each(op.EntryPoint):
+        if entry.name == tables.CONSTRUCTOR:
             # The `constructors` pass joins these again, in the order of the units.
-            model, function = index.words[at + 1 : at + 3]
-            interface = index.words[index.after_string(at, 3) : index.end(at)]
-            name_words = string(f"{tables.CONSTRUCTOR}.{number}")
-            editor.replace(at, instruction(op.EntryPoint, model, function, *name_words, *interface))
-            editor.add(op.ExecutionMode, function, Mode.INITIALIZER)
+            renamed = (entry.function, *string(f"{entry.name}.{number}"), *entry.interface)
+            editor.replace(entry.at, instruction(op.EntryPoint, entry.execution_model, *renamed))
+            editor.add(op.ExecutionMode, entry.function, Mode.INITIALIZER)
     return editor.finish()
 
 
 def resolve_aliases(module: bytes) -> bytes:
     """Makes each variable that only stands for another a cast of that one."""
     index = Index(module)
-    editor, words = Editor(index), index.words
-    names = {
-        words[at + 2]: index.symbol(words[at + 2]) for at in index.declarations(*groups.VARIABLES)
-    }
+    editor = Editor(index)
+    names = {v: index.symbol(v) for v in index.by_id(index.declarations(*groups.VARIABLES))}
     linked = index.decorated(Decoration.LINKAGE)
     # An exported variable wins over a static one of the same name.
     by_name = {names[variable]: variable for variable in sorted(names, key=linked.__contains__)}
@@ -91,11 +87,10 @@ def resolve_aliases(module: bytes) -> bytes:
     }
     for alias, variable in real.items():
         at = index.declared[alias]
-        editor.replace(
-            at, instruction(op.SpecConstantOp, words[at + 1], alias, op.Bitcast, variable)
-        )
+        cast = instruction(op.SpecConstantOp, index.type_at(at), alias, op.Bitcast, variable)
+        editor.replace(at, cast)
         editor.forgotten.add(alias)
-    for at in index.find(op.EntryPoint):
-        listed = words[index.after_string(at, 3) : index.end(at)]
-        editor.resize(at, len(listed), list(dict.fromkeys(real.get(each, each) for each in listed)))
+    for entry in index.each(op.EntryPoint):
+        listed = dict.fromkeys(real.get(each, each) for each in entry.interface)
+        editor.resize(entry.at, len(entry.interface), list(listed))
     return editor.finish()

@@ -45,7 +45,7 @@ class SpirvModule:
 
     @property
     def is_opencl_c(self) -> bool:
-        return any(self.index.words[at + 1] == _OPENCL_C for at in self.index.find(op.Source))
+        return any(each.source_language == _OPENCL_C for each in self.index.each(op.Source))
 
     def scan(self, *, trace_addresses: bool) -> Facts:
         with refusing_bad_input():

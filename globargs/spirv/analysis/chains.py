@@ -7,17 +7,17 @@ from globargs.spirv.analysis.arithmetic import Address, Scalar, signed
 from globargs.spirv.analysis.types import Types, Unsupported
 from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.index import Index
+from globargs.spirv.binary.named import Operands
 
 _AMBIGUOUS = "an offset that may count either bytes or elements"
 
 
-class Operation(NamedTuple):
+class Operation(Operands):
     """An instruction, or the one inside an OpSpecConstantOp."""
 
-    opcode: int
-    type: int
-    operands: Sequence[int]
-    is_constant: bool
+    def __init__(self, opcode: int, type_id: int, inputs: Sequence[int], is_constant: bool) -> None:
+        self.opcode, self.type, self.operands = opcode, type_id, inputs
+        self.is_constant = is_constant
 
 
 class Chain(NamedTuple):
@@ -56,7 +56,7 @@ class Chains:
         wanted = self._types.pointee(operation.type)
         declared = self._types.pointee(self._constants.type_of(base))
         stepping = operation.opcode in groups.ELEMENT_CHAINS
-        inner = indices[stepping:]
+        inner = operation.indexes
         reached = self._walk(declared, inner)
         pointers = self._types.pointers
         follows = reached != 0 and (
@@ -75,11 +75,9 @@ class Chains:
         # generic space a byte pointer's type, and may give the result that type too.
         if stepping and not inner and wanted:
             return Chain(base, wanted, indices, wanted)
-        if (
-            not reached
-            and (before := self._constants.operation(base)).opcode == op.PtrCastToGeneric
-        ):
-            declared = self._types.pointee(self._constants.type_of(before.operands[0]))
+        before = self._constants.operation(base)
+        if not reached and before.opcode == op.PtrCastToGeneric:
+            declared = self._types.pointee(self._constants.type_of(before.pointer))
             reached = self._walk(declared, inner)
         if reached and (
             reached == wanted or self._types.is_byte(wanted) or {reached, wanted} <= pointers.keys()
@@ -104,9 +102,9 @@ class Chains:
         """Whether it seems to count whole copies of the variable that it starts at."""
         base = chain.base
         while (made := self._constants.operation(base)).opcode in groups.POINTER_CASTS:
-            base = made.operands[0]
+            base = made.base
         is_variable = made.opcode in groups.VARIABLES
-        return len(chain.indices) == 1 and is_variable and chain.source == self._held(made)
+        return len(chain.indices) == 1 and is_variable and chain.source == self._types.held(made)
 
     def _steps_over_whole(self, base: int, source: int, indices: Sequence[int]) -> bool:
         """The same for an aggregate, by a number that could be an offset into it."""
@@ -115,17 +113,13 @@ class Chains:
         size, _, members, *_ = self._types.layout(source)
         return bool(members) and size > 1 and 0 < self._constants.integer(indices[0]) <= size
 
-    def _held(self, variable: Operation) -> int:
-        is_untyped = variable.opcode == op.UntypedVariableKHR and len(variable.operands) > 1
-        return variable.operands[1] if is_untyped else self._types.pointee(variable.type)
-
     def check_inside(self, chain: Chain, address: Scalar) -> None:
         """A producer's chains cannot all be read by the rules, and this shows a misreading."""
         if chain.source and not self._counts_variables(chain):
             return
         if isinstance(address, Address) and address.target in self._index.declared:
             variable = self._constants.operation(address.target)
-            if not 0 <= address.addend <= self._types.layout(self._held(variable)).size:
+            if not 0 <= address.addend <= self._types.layout(self._types.held(variable)).size:
                 raise Unsupported("an offset that falls outside its variable")
 
     def check_unambiguous(self, pointer: int) -> None:

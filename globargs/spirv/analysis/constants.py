@@ -14,6 +14,7 @@ from globargs.spirv.analysis.types import Layout, Types, Unsupported
 from globargs.spirv.binary import groups, op, operands
 from globargs.spirv.binary.enums import Decoration, Space
 from globargs.spirv.binary.index import Index
+from globargs.spirv.binary.named import Operands
 
 MAX_DATA_BYTES = 1 << 28
 """For all of a module's initial values, zeros aside. Constants can share parts, so a small module
@@ -64,17 +65,17 @@ class Evaluator:
     def _local_definitions(self) -> dict[int, int]:
         index = self._index
         opcodes = [opcode for opcode in index.by_opcode if operands.result_offset(opcode) == 2]
-        return {index.words[at + 2]: at for opcode in opcodes for at in index.code(opcode)}
+        return index.by_id(at for opcode in opcodes for at in index.code(opcode))
 
     def type_of(self, result: int) -> int:
-        return self._index.words[self.definition(result) + 1]
+        return self._index.type_at(self.definition(result))
 
     def operation(self, result: int) -> Operation:
         index, at = self._index, self.definition(result)
-        opcode, type_id = index.opcode(at), index.words[at + 1]
+        opcode, inputs = index.opcode(at), index.parts(at)
         if opcode == op.SpecConstantOp:
-            return Operation(index.words[at + 3], type_id, index.tail(at, 4), True)
-        return Operation(opcode, type_id, index.tail(at, 3), at < index.code_start)
+            opcode = inputs.pop(0)
+        return Operation(opcode, index.type_at(at), inputs, at < index.code_start)
 
     def integer(self, result: int) -> int:
         value = self.value(result)
@@ -129,25 +130,23 @@ class Evaluator:
 
     def _inputs(self, operation: Operation) -> Sequence[int]:
         """What has to be evaluated first."""
-        opcode, _, inputs, _ = operation
+        opcode, inputs = operation.opcode, operation.operands
         if opcode in _LEAVES:
             return ()
         if opcode in groups.COMPOSITES:
             return list(set(inputs))
         if opcode in (op.CompositeExtract, op.GenericCastToPtrExplicit):
-            return inputs[:1]
+            return [operation.composite if opcode == op.CompositeExtract else operation.pointer]
         if opcode in groups.UNTYPED_CHAINS:
-            return inputs[1:]
+            return [operation.base, *operation.after(Operands.base)]
         if opcode in groups.POINTER_STEPS or op.UConvert <= opcode <= op.Not:
             return inputs
         raise Unsupported(f"a constant made with opcode {opcode}")
 
     def _array_of_numbers(self, operation: Operation) -> bytes | None:
         """A short cut for what most data is: an array whose every element is an OpConstant."""
-        if (
-            operation.opcode != op.ConstantComposite
-            or self.types.opcode(operation.type) != op.TypeArray
-        ):
+        is_composite = operation.opcode == op.ConstantComposite
+        if not is_composite or self.types.opcode(operation.type) != op.TypeArray:
             return None
         data, declared, parts = self._index.data, self._index.declared, operation.operands
         layout = self.types.layout(operation.type)
@@ -167,15 +166,16 @@ class Evaluator:
         return b"".join(map(numbers.__getitem__, parts))
 
     def _evaluate(self, result: int, operation: Operation) -> Value:
-        opcode, type_id, inputs, _ = operation
+        opcode, type_id = operation.opcode, operation.type
         if opcode in _LEAVES:
             return self._leaf(result, operation)
         if opcode in groups.COMPOSITES:
             return self._composite(operation)
         if opcode == op.CompositeExtract:
-            return self._extract(inputs[0], inputs[1:])
+            return self._extract(operation.composite, operation.indexes)
         if opcode == op.Select:
-            return self.value(inputs[1] if self.integer(inputs[0]) else inputs[2])
+            condition, chosen, otherwise = operation.operands
+            return self.value(chosen if self.integer(condition) else otherwise)
         bits, pointer_bits = self.types.bits(type_id), 8 * self.types.pointer_size
         if opcode in groups.TYPED_CHAINS or opcode in groups.UNTYPED_CHAINS:
             chain = self.chains.read(operation)
@@ -184,11 +184,12 @@ class Evaluator:
             if operation.is_constant:
                 self.chains.check_inside(chain, address)
             return address
+        first, *_ = operation.operands
         if opcode == op.ConvertPtrToU:
-            self.chains.check_unambiguous(inputs[0])
-        if opcode == op.Bitcast and not (bits and self.types.bits(self.type_of(inputs[0]))):
-            data = self._stored(inputs[0])
-            sizes = {self.types.layout(each).size for each in (type_id, self.type_of(inputs[0]))}
+            self.chains.check_unambiguous(first)
+        if opcode == op.Bitcast and not (bits and self.types.bits(self.type_of(first))):
+            data = self._stored(first)
+            sizes = {self.types.layout(each).size for each in (type_id, self.type_of(first))}
             # llvm-spirv 19 declares an array of pointers twice, and casts one to the other.
             if len(sizes) == 1 and self.types.opcode(type_id) == op.TypeArray:
                 return data
@@ -198,9 +199,7 @@ class Evaluator:
         scalars = [self._scalar(operand) for operand in self._inputs(operation)]
         if not bits:
             raise Unsupported("a constant expression on vectors")
-        return compute(
-            opcode, scalars, self.types.bits(self.type_of(inputs[0])), bits, pointer_bits
-        )
+        return compute(opcode, scalars, self.types.bits(self.type_of(first)), bits, pointer_bits)
 
     def _scalar(self, result: int) -> Scalar:
         value = self.value(result)
@@ -209,7 +208,7 @@ class Evaluator:
         return value
 
     def _leaf(self, result: int, operation: Operation) -> Value:
-        opcode, type_id, literal, _ = operation
+        opcode, type_id, literal = operation.opcode, operation.type, operation.operands
         if opcode in groups.VARIABLES:
             return Address(result, 0)
         if result in self._index.decorated(Decoration.SPEC_ID):
@@ -245,7 +244,7 @@ class Evaluator:
 
     def _is_null(self, result: int) -> bool:
         while (operation := self.operation(result)).opcode in groups.POINTER_CASTS:
-            result = operation.operands[0]
+            result = operation.base
         return operation.opcode == op.ConstantNull
 
     def _extract(self, composite: int, positions: Sequence[int]) -> Value:
@@ -260,11 +259,8 @@ class Evaluator:
         """A value as it is in memory. The back end fills a pointer's `place` with an integer."""
         size = self.types.layout(self.type_of(result)).size
         value = self.value(result)
-        if (
-            value == 0
-            and (place or self.type_of(result)) in self._holding_nulls
-            and self._is_null(result)
-        ):
+        may_be_null = value == 0 and (place or self.type_of(result)) in self._holding_nulls
+        if may_be_null and self._is_null(result):
             return _NULL
         return value.to_bytes(size, "little") if isinstance(value, int) else value
 
@@ -272,7 +268,7 @@ class Evaluator:
         layout, parts = self.types.layout(operation.type), operation.operands
         if operation.opcode in groups.REPLICATED:
             self._spend(_BYTES_PER_PART * layout.length)
-            parts = [parts[0]] * layout.length
+            parts = [operation.value] * layout.length
         if len(parts) != layout.length or not self._parts_fit(parts, operation.type):
             raise Unsupported("an aggregate whose parts do not match its type")
         places = [*layout.members] * (layout.length if layout.offsets is None else 1)

@@ -7,15 +7,14 @@ from itertools import groupby
 from globargs.spirv.analysis.symbols import Symbols
 from globargs.spirv.binary import groups, op, operands
 from globargs.spirv.binary.enums import Space
+from globargs.spirv.binary.index import View
+from globargs.spirv.binary.named import Operands
 from globargs.spirv.binary.search import Search
 
-_VALUE_OFFSETS = {
-    op.Store: 2,
-    op.AtomicStore: 4,
-    op.AtomicExchange: 6,
-    op.AtomicCompareExchange: 7,
-    op.AtomicCompareExchangeWeak: 7,
-}
+_STORES = (
+    *(op.Store, op.AtomicStore, op.AtomicExchange),
+    *(op.AtomicCompareExchange, op.AtomicCompareExchangeWeak),
+)
 _CARRIERS = (
     *groups.POINTER_STEPS,
     op.Phi,
@@ -50,6 +49,7 @@ class Escapes:
             homes = self._pointer_variables
             escaping.update([value for _, home, value in self._stores() if home not in homes])
         skipped = {*groups.NUMERIC, op.ConstantNull, op.Undef, op.Function}
+        # This visits most of a module, so it reads each result and its type directly.
         return bool(escaping) and any(
             not escaping.isdisjoint([words[at + 2] for at in positions if words[at + 1] in types])
             for opcode, positions in index.by_opcode.items()
@@ -67,7 +67,7 @@ class Escapes:
     def address_takers(self) -> dict[int, int]:
         """By variable, the first function that stores its address or makes it an integer."""
         symbols, index, words = self._symbols, self._index, self._index.words
-        carriers = {words[at + 2]: at for at in index.code(*_CARRIERS)}
+        carriers = index.by_id(index.code(*_CARRIERS))
         sinks = [(at, value) for at, _, value in self._stores()]
         sinks += self._made_integers(_COMPARISONS)
         for function, uses in symbols.uses.items() if self._constant_integers else ():
@@ -92,68 +92,71 @@ class Escapes:
 
     def _stores(self) -> Iterator[tuple[int, int, int]]:
         """(instruction, where it stores, what it stores)."""
-        index, words = self._index, self._index.words
-        for opcode, offset in _VALUE_OFFSETS.items():
-            home = 1 + operands.result_offset(opcode)
-            for at in index.code(opcode):
-                yield at, words[at + home], words[at + offset]
-        for at in index.code(*groups.VARIABLES):
-            if words[at] >> 16 > (4 if index.opcode(at) == op.Variable else 5):
-                yield at, words[at + 2], words[index.end(at) - 1]
+        index, stores = self._index, self._index.code(*_STORES)
+        homes, values = index.column(Operands.pointer, stores), index.column(Operands.value, stores)
+        yield from zip(stores, homes, values, strict=True)
+        yield from [
+            (each.at, each.id, each.initializer) for each in self._locals if each.initializer
+        ]
+
+    @cached_property
+    def _locals(self) -> list[View]:
+        return self._index.views(self._index.code(*groups.VARIABLES))
 
     @cached_property
     def _pointer_variables(self) -> set[int]:
         """Local variables that are used only to hold a pointer, and casts of them."""
         index, words, types = self._index, self._index.words, self._symbols.types
-        roots = {}
-        for at in index.code(*groups.VARIABLES):
-            untyped = index.opcode(at) == op.UntypedVariableKHR and words[at] >> 16 > 4
-            held = words[at + 4] if untyped else types.pointee(words[at + 1])
-            if words[at + 3] == Space.FUNCTION and held in types.pointers:
-                roots[words[at + 2]] = words[at + 2]
+        roots = {
+            each.id: each.id
+            for each in self._locals
+            if each.storage_class == Space.FUNCTION and types.held(each) in types.pointers
+        }
         if not roots:
             return set()
-        for at in index.code(op.Bitcast, op.PtrCastToGeneric):
-            if words[at + 3] in roots:
-                roots[words[at + 2]] = roots[words[at + 3]]
+        for result, at in index.by_id(index.code(op.Bitcast, op.PtrCastToGeneric)).items():
+            if (base := index.read(Operands.base, at)) in roots:
+                roots[result] = roots[base]
         leaking = {
             roots[words[position]]
             for at, position, _ in index.mentions(set(roots), index.code_start, len(words))
-            if self._may_leak(at, position - at)
+            if self._may_leak(at, position)
         }
         return {pointer for pointer, root in roots.items() if root not in leaking}
 
-    def _may_leak(self, at: int, offset: int) -> bool:
+    def _may_leak(self, at: int, position: int) -> bool:
         """Whether this use of a variable may read its pointer as anything but a pointer."""
         opcode, pointers = self._index.opcode(at), self._symbols.types.pointers
         if opcode in (op.Load, op.Bitcast, op.PtrCastToGeneric):
-            return self._index.words[at + 1] not in pointers
-        is_written = offset == 1 and opcode in (op.Store, op.LifetimeStart, op.LifetimeStop)
-        return not (is_written or opcode in groups.VARIABLES or self._index.is_debug(at))
+            return self._index.type_at(at) not in pointers
+        if opcode in (op.Store, op.LifetimeStart, op.LifetimeStop):
+            return position != self._index.place(Operands.pointer, at)
+        return not (opcode in groups.VARIABLES or self._index.is_debug(at))
 
     @cached_property
     def _constant_integers(self) -> dict[int, tuple[int, int]]:
-        words, pointers = self._index.words, self._symbols.types.pointers
+        index, pointers = self._index, self._symbols.types.pointers
+        casts = (op.ConvertPtrToU, op.Bitcast)
+        found = index.where(Operands.operation, casts, index.declarations(op.SpecConstantOp))
         return {
-            words[at + 2]: (at, words[at + 4])
-            for at in self._index.declarations(op.SpecConstantOp)
-            if words[at + 3] in (op.ConvertPtrToU, op.Bitcast) and words[at + 1] not in pointers
+            result: (at, self._symbols.evaluator.operation(result).operand)
+            for result, at in index.by_id(found).items()
+            if index.type_at(at) not in pointers
         }
 
     def _made_integers(self, harmless: Container[int]) -> Iterator[tuple[int, int]]:
         """(instruction, operand) where a pointer may become a number that more than `harmless`
         opcodes take."""
-        index, words, pointers = self._index, self._index.words, self._symbols.types.pointers
+        index, pointers = self._index, self._symbols.types.pointers
         yield from self._constant_integers.values()
-        yield from [
-            (at, words[at + 3]) for at in index.code(op.Bitcast) if words[at + 1] not in pointers
-        ]
+        casts = [at for at in index.code(op.Bitcast) if index.type_at(at) not in pointers]
+        yield from zip(casts, index.column(Operands.operand, casts), strict=True)
         for body, group in groupby(index.code(op.ConvertPtrToU), self._symbols.body_at):
             search = Search(index, body.label, body.end)
             for at in group:
                 for user, position in search.uses(at):
                     if index.opcode(user) not in harmless and self._is_use(user, position):
-                        yield at, words[at + 3]
+                        yield at, index.read(Operands.pointer, at)
                         break
 
     def _is_use(self, at: int, position: int) -> bool:

@@ -23,7 +23,7 @@ _HEAP = ("malloc", "free", "_Znwm", "_Znam", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_Zd
 
 
 def find(outline: Outline, target: Target) -> Iterator[Obstacle]:
-    index, words = outline.index, outline.index.words
+    index = outline.index
     live = outline.reached(outline.entry_points)
 
     def users(*opcodes: int) -> list[str]:
@@ -41,7 +41,7 @@ def find(outline: Outline, target: Target) -> Iterator[Obstacle]:
     if not target.is_mesa:
         return
 
-    callers = {words[at + 3]: f for f in sorted(live, reverse=True) for at in outline.calls[f]}
+    callers = {callee: f for f in sorted(live, reverse=True) for callee in outline.called[f]}
     for callee in sorted(callers.keys() & index.imports.keys()):
         name, missing = outline.name(callers[callee]), index.imports[callee]
         cause = f"{show(name)} calls {show(missing)}, which this module does not define"
@@ -49,15 +49,15 @@ def find(outline: Outline, target: Target) -> Iterator[Obstacle]:
             yield Obstacle(name, f"{cause}, and rusticl has no heap", reasons.ALLOCATE_ON_HOST)
         else:
             yield Obstacle(name, cause, reasons.IMPORTED.remedy, needs_link=True)
-    for at in index.declarations(op.Variable):
-        name = index.symbol(words[at + 2])
-        if words[at + 3] in (Space.FUNCTION, Space.GENERIC) and not name.startswith("llvm."):
-            cause = (
-                f"the variable {show(name)} is in private or generic space, outside any function"
-            )
-            yield Obstacle(None, cause, "give globargs the bitcode, and not the SPIR-V")
-    pointer_types = {words[at + 1] for at in index.find(*groups.POINTER_TYPES)}
-    if any(words[at + 2] in pointer_types for at in index.find(op.TypeVector)):
+    for variable in index.views(index.declarations(op.Variable)):
+        name = index.symbol(variable.id)
+        is_near = variable.storage_class in (Space.FUNCTION, Space.GENERIC)
+        if is_near and not name.startswith("llvm."):
+            cause = f"the variable {show(name)} is in private or generic space"
+            remedy = "give globargs the bitcode, and not the SPIR-V"
+            yield Obstacle(None, f"{cause}, outside any function", remedy)
+    pointer_types = {each.id for each in index.each(*groups.POINTER_TYPES)}
+    if any(vector.element_type in pointer_types for vector in index.each(op.TypeVector)):
         cause = "the optimiser made a vector of pointers, which rusticl does not support"
         yield Obstacle(None, cause, "compile with -fno-vectorize -fno-slp-vectorize")
     for what, (opcodes, remedy) in _NOT_IN_MESA.items():

@@ -11,8 +11,7 @@ from globargs.spirv.analysis.symbols import Symbols
 from globargs.spirv.analysis.types import Unsupported
 from globargs.spirv.binary import groups, op, std
 from globargs.spirv.binary.index import Index
-
-FORMAT_OFFSET = 5
+from globargs.spirv.binary.named import Operands
 
 
 class Literal(NamedTuple):
@@ -30,10 +29,9 @@ class Literals(NamedTuple):
 
 
 def calls(index: Index) -> list[int]:
-    words = index.words
     standard = {result for result, name in index.extended_sets.items() if name == "OpenCL.std"}
-    found = index.code(op.ExtInst)
-    return [at for at in found if words[at + 4] == std.printf and words[at + 3] in standard]
+    found = index.where(Operands.instruction, (std.printf,), index.code(op.ExtInst))
+    return index.where(Operands.extended_set, standard, found)
 
 
 def find(symbols: Symbols, variables: Mapping[int, Global]) -> Literals:
@@ -44,10 +42,10 @@ def find(symbols: Symbols, variables: Mapping[int, Global]) -> Literals:
         by_function[symbols.body_at(at)].append(at)
     all_steps = index.code(*groups.POINTER_STEPS) if by_function else []
     for body, printing in by_function.items():
-        steps = {words[at + 2]: at for at in symbols.within(body, all_steps)}
+        steps = index.by_id(symbols.within(body, all_steps))
         literals = []
         for at in printing:
-            start = at + FORMAT_OFFSET
+            start = index.place(Operands.arguments, at)
             addresses = [_address(symbols, steps, value) for value in words[start : index.end(at)]]
             known = [a if a and a.target in variables else None for a in addresses]
             texts = printf.literals([a and (variables[a.target], a.addend) for a in known])
@@ -77,7 +75,7 @@ def _private_steps(
     words = index.words
 
     def base(step: int) -> int:
-        return words[steps[step] + groups.BASE_OFFSETS[index.opcode(steps[step])]]
+        return index.read(Operands.base, steps[step])
 
     private = {}
     for literal in literals:

@@ -12,13 +12,13 @@ _SAME_ADDRESS = (op.Bitcast, op.CopyObject)
 
 def implicit_parameters(outline: Outline, arguments: Mapping[str, Sequence[str]]) -> dict[int, str]:
     """The parameters that every caller gives the same block of the manifest, with its name."""
-    index, words = outline.index, outline.index.words
-    ids = {f: [words[at + 2] for at in outline.parameters(b)] for f, b in outline.bodies.items()}
-    casts = {words[at + 2]: words[at + 3] for at in index.code(*_SAME_ADDRESS)}
+    index = outline.index
+    ids = {f: list(index.by_id(outline.parameters(b))) for f, b in outline.bodies.items()}
+    casts = {cast.id: cast.operand for cast in index.views(index.code(*_SAME_ADDRESS))}
     given: defaultdict[int, set[str | None]] = defaultdict(set)
-    for kernel, entries in outline.entry_points.items():
-        for at in entries:
-            named = arguments.get(index.string(at, 3), ())
+    for kernel in outline.entry_points:
+        for entry in outline.kernel_names(kernel):
+            named = arguments.get(entry, ())
             padded = [*[None] * (len(ids[kernel]) - len(named)), *named]
             for parameter, name in zip(ids[kernel], padded, strict=True):
                 given[parameter].add(name)
@@ -27,9 +27,7 @@ def implicit_parameters(outline: Outline, arguments: Mapping[str, Sequence[str]]
         for parameter in ids[function]:
             if len(given[parameter]) == 1 and (name := given[parameter].pop()):
                 found[parameter] = name
-        for at in outline.calls[function]:
-            for parameter, value in zip(
-                ids.get(words[at + 3], ()), index.tail(at, 4), strict=False
-            ):
+        for call in index.views(outline.calls[function]):
+            for parameter, value in zip(ids.get(call.function, ()), call.arguments, strict=False):
                 given[parameter].add(found.get(value) or found.get(casts.get(value, 0)))
     return found

@@ -16,9 +16,10 @@ def check(index: Index, evaluator: Evaluator, initializer: int, alignment: int) 
     types = evaluator.types
     pending, seen = [initializer], {initializer}
     while pending:
-        opcode, type_id, parts, _ = evaluator.operation(pending.pop())
-        if opcode not in groups.COMPOSITES:
+        made = evaluator.operation(pending.pop())
+        if made.opcode not in groups.COMPOSITES:
             continue
+        type_id, parts = made.type, made.operands
         if _has_padding(types, type_id) and any(_is_idle_cast(evaluator, part) for part in parts):
             packed = index.decorated(Decoration.PACKED)
             has_twin = _shape(types, type_id) in (_shape(types, other) for other in packed)
@@ -35,8 +36,8 @@ def _has_padding(types: Types, type_id: int) -> bool:
 
 def _is_idle_cast(evaluator: Evaluator, value: int) -> bool:
     """A cast of a pointer to its own type, which is how the back end fills such a struct."""
-    opcode, type_id, inputs, _ = evaluator.operation(value)
-    return opcode == op.Bitcast and evaluator.type_of(inputs[0]) == type_id
+    made = evaluator.operation(value)
+    return made.opcode == op.Bitcast and evaluator.type_of(made.operand) == made.type
 
 
 def _shape(types: Types, struct: int) -> list[int]:

@@ -10,12 +10,12 @@ from globargs.spirv.analysis.escapes import Escapes
 from globargs.spirv.analysis.symbols import Symbols, Variable
 from globargs.spirv.analysis.types import Unsupported
 from globargs.spirv.binary import groups, op, operands
-from globargs.spirv.binary.enums import KERNEL_MODEL, Decoration, Linkage, Space
+from globargs.spirv.binary.enums import KERNEL_MODEL, Decoration, Linkage, Mode, Space
+from globargs.spirv.binary.named import Operands
 from globargs.spirv.binary.outline import Body
 from globargs.support.errors import Error
 
 _USED_LISTS = ("llvm.used", "llvm.compiler.used", "llvm.global.annotations")
-_INITIALIZER_AND_FINALIZER = (33, 34)
 _TAKE_FUNCTIONS = (
     *range(op.EnqueueKernel, op.GetKernelPreferredWorkGroupSizeMultiple + 1),
     op.GetKernelLocalSizeForSubgroupCount,
@@ -39,7 +39,7 @@ class Scanner:
 
     def facts(self, trace_addresses: bool) -> Facts:
         symbols = self.symbols
-        if any(self._index.words[at + 1] != KERNEL_MODEL for at in self._index.find(op.EntryPoint)):
+        if any(entry.execution_model != KERNEL_MODEL for entry in self._index.each(op.EntryPoint)):
             raise Error(
                 "has a shader entry point, and globargs handles only OpenCL kernels",
                 "give it SPIR-V compiled from HIP or OpenCL C",
@@ -134,9 +134,9 @@ class Scanner:
     def _stated_alignment(self, result: int) -> int:
         index, align = self._index, 0
         if at := index.decorated(Decoration.ALIGNMENT).get(result):
-            align = index.words[index.end(at) - 1]
+            align = index.view(at).parameter
         elif at := index.decorated(Decoration.ALIGNMENT_ID).get(result):
-            align = self.symbols.evaluator.integer(index.words[index.end(at) - 1])
+            align = self.symbols.evaluator.integer(index.view(at).parameter)
         if align & (align - 1) or align >> 32:
             raise Unsupported("an alignment that is not a power of two")
         return align
@@ -151,22 +151,15 @@ class Scanner:
             for at, position, certain in uses:
                 if not certain:
                     what = f"a use by an unknown instruction (opcode {index.opcode(at)})"
-                    yield (
-                        words[position],
-                        reasons.not_understood(what, symbols.function_names[function]),
-                    )
+                    user = symbols.function_names[function]
+                    yield words[position], reasons.not_understood(what, user)
         yield from sorted(self._unexpandable.items())
 
     @cached_property
     def expandable(self) -> set[int]:
         """The address expressions that a function could compute for itself."""
-        words = self._index.words
-        return {
-            result
-            for result in self._used_expressions - self._unexpandable.keys()
-            if words[self.symbols.evaluator.definition(result)] & 0xFFFF
-            != op.ConstantFunctionPointerINTEL
-        }
+        functions = self._index.by_id(self._index.find(op.ConstantFunctionPointerINTEL))
+        return self._used_expressions - self._unexpandable.keys() - functions.keys()
 
     @cached_property
     def _used_expressions(self) -> set[int]:
@@ -182,10 +175,7 @@ class Scanner:
                     raise Unsupported(f"a constant made with opcode {operation.opcode}")
                 if operation.opcode in (*groups.TYPED_CHAINS, *groups.UNTYPED_CHAINS):
                     for each in evaluator.chains.read(operation).indices:
-                        if (
-                            operands.result_offset(self._index.opcode(evaluator.definition(each)))
-                            != 2
-                        ):
+                        if not self._index.view(evaluator.definition(each)).type:
                             raise Unsupported("an index that is not a number")
             except Unsupported as problem:
                 found[result] = problem.reason
@@ -198,15 +188,14 @@ class Scanner:
         watched = {*symbols.variables, *symbols.expressions, *symbols.bodies}
         opcodes = [opcode for opcode in index.by_opcode if opcode not in _UNDERSTOOD_DECLARATIONS]
         positions = [at for at in index.declarations(*opcodes) if not index.is_remark(at)]
-        for at in index.declarations(*groups.VARIABLES):
-            if index.words[at + 2] not in symbols.variables:
-                positions.append(at)
+        variables = index.by_id(index.declarations(*groups.VARIABLES))
+        positions += [at for result, at in variables.items() if result not in symbols.variables]
         return [
             (at, named) for at in positions for named in watched.intersection(symbols.inputs(at))
         ]
 
     def address_taken_functions(self) -> set[int]:
-        symbols, index, words = self.symbols, self._index, self._index.words
+        symbols, index = self.symbols, self._index
         roots = {named for _, named in self._odd_declarations}
         roots |= symbols.used
         for result, variable in symbols.variables.items():
@@ -219,9 +208,9 @@ class Scanner:
             if not index.is_debug(at):
                 roots.update(symbols.inputs(at))
         roots.update(index.decorated(Decoration.REFERENCED_INDIRECTLY))
-        for at in index.find(op.ExecutionMode):
-            if words[at + 2] in _INITIALIZER_AND_FINALIZER:
-                roots.add(words[at + 1])
+        for each in index.each(op.ExecutionMode):
+            if each.mode in (Mode.INITIALIZER, Mode.FINALIZER):
+                roots.add(each.function)
         return symbols.named_by(roots) & symbols.bodies.keys()
 
     def _functions(self) -> Iterator[Function]:
@@ -229,7 +218,7 @@ class Scanner:
         names, variable_names = symbols.function_names, symbols.names
         address_taken = self.address_taken_functions()
         printing = {literal.position for literal in self.literals.operands}
-        printing.update(at + groups.BASE_OFFSETS[index.opcode(at)] for at in self.literals.steps)
+        printing.update(index.place(Operands.base, at) for at in self.literals.steps)
         for result, body in symbols.bodies.items():
             name = names[result]
             used = {words[p] for _, p, _ in symbols.uses.get(result, ()) if p not in printing}
@@ -241,16 +230,14 @@ class Scanner:
                 len(body.parameters),
                 frozenset(map(variable_names.__getitem__, used)),
                 frozenset(map(names.__getitem__, symbols.callees[result])),
-                tuple(index.string(at, 3) for at in entries) if entries else (),
+                tuple(symbols.kernel_names(result)) if entries else (),
                 self._parameters(body) if entries else (),
                 index.linkage(result) not in (None, Linkage.IMPORT),
                 reasons.function_pointer(name) if result in address_taken else None,
             )
 
     def _parameters(self, body: Body) -> tuple[Parameter, ...]:
-        return tuple(
-            self._parameter(self._index.words[at + 1]) for at in self.symbols.parameters(body)
-        )
+        return tuple(map(self._parameter, map(self._index.type_at, self.symbols.parameters(body))))
 
     def _parameter(self, type_id: int) -> Parameter:
         types = self.symbols.types
@@ -262,7 +249,6 @@ class Scanner:
                 return Parameter("by_value", *types.layout(pointee)[:2])
         except Unsupported:
             pass
-        is_pointer = space in (Space.GLOBAL, Space.CONSTANT)
-        return Parameter(
-            "pointer" if is_pointer else "opaque", types.pointer_size, types.pointer_size
-        )
+        if space in (Space.GLOBAL, Space.CONSTANT):
+            return Parameter("pointer", types.pointer_size, types.pointer_size)
+        return Parameter("opaque", types.pointer_size, types.pointer_size)

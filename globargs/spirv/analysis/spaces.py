@@ -108,7 +108,7 @@ class Inference:
         parameters = self._functions[function].parameters
         allowed = [self._allowed(each.type) for each in parameters]
         given = tuple(a if mask else 0 for a, mask in zip(arguments, allowed, strict=True))
-        context = Context(function, given, loose * shape.meets_unknown)
+        context = Context(function, given, loose if shape.meets_unknown else 0)
         if context not in self.results and self._counts[function] >= _MOST_CONTEXTS:
             context = context._replace(arguments=tuple(mask and mask | NULL for mask in allowed))
         if context in self.results:
@@ -125,9 +125,9 @@ class Inference:
         while changed:
             changed = False
             for each in shape.steps:
-                if each.opcode == op.FunctionCall and each.operands[0] in self._functions:
-                    passed = [self.spaces_of(known, value) for value in each.operands[1:]]
-                    callees[each.id] = yield self._analyse(each.operands[0], passed, loose)
+                if each.opcode == op.FunctionCall and each.function in self._functions:
+                    passed = [self.spaces_of(known, value) for value in each.arguments]
+                    callees[each.id] = yield self._analyse(each.function, passed, loose)
                     found = self.results[callees[each.id]].returned
                 else:
                     found = self._step(known, each, loose)
@@ -159,8 +159,10 @@ class Inference:
 
     def _sources(self, each: Instruction) -> list[int] | None:
         """The pointers that its result is one of, or an offset of. None if they are unknown."""
-        if each.opcode in (op.Phi, op.Select):
-            return each.operands[::2] if each.opcode == op.Phi else each.operands[1:]
+        if each.opcode == op.Phi:
+            return [value for value, _ in each.edges()]
+        if each.opcode == op.Select:
+            return [each.object_1, each.object_2]
         if each.opcode == op.Undef:
             return []
         base = pointers.origin(self._program, each)
@@ -178,14 +180,14 @@ class Inference:
         ]
         meets_unknown = False
         for each in steps:
-            callee = each.operands[0] if each.opcode == op.FunctionCall else 0
+            callee = each.function if each.opcode == op.FunctionCall else 0
             if callee in self._functions:
                 shape = self._shapes.get(callee) or (yield self._shape(callee))
                 meets_unknown |= shape.meets_unknown
             elif self._allowed(each.type) == ANYWHERE:
                 meets_unknown |= self._sources(each) is None
-        returned = [each.operands[0] for each in body.instructions(op.ReturnValue)]
-        returned *= bool(self._allowed(body.head.type))
+        returns = body.instructions(op.ReturnValue) if self._allowed(body.head.type) else ()
+        returned = [each.value for each in returns]
         self._shapes[function] = _Shape(steps, list(self._escaping(body)), returned, meets_unknown)
         return self._shapes[function]
 
@@ -201,7 +203,7 @@ class Inference:
                         for later in uses[user.id]
                     )
                 elif user.opcode == op.FunctionCall:
-                    escapes = user.operands[0] not in self._functions
+                    escapes = user.function not in self._functions
                 else:
                     seen = {
                         *pointers.accessed(program, user),

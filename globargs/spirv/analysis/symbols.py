@@ -12,8 +12,9 @@ from globargs.spirv.analysis.constants import Evaluator
 from globargs.spirv.analysis.types import Unsupported
 from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.enums import Decoration, Space
-from globargs.spirv.binary.index import BUILT_IN, Index, Mention, malformed
+from globargs.spirv.binary.index import BUILT_IN, Index, Mention, View, malformed
 from globargs.spirv.binary.outline import Outline
+from globargs.spirv.binary.search import reachable
 from globargs.support.errors import Error
 from globargs.support.names import show
 
@@ -38,12 +39,11 @@ class Symbols(Outline):
         self.variables: dict[int, Variable] = {}
         """Those in global or constant space, in order, without built-ins and tables."""
         self.tables: dict[int, Variable] = {}
-        for at in index.declarations(*groups.VARIABLES):
-            self._add_variable(at)
+        for each in index.views(index.declarations(*groups.VARIABLES)):
+            self._add_variable(each)
 
-    def _add_variable(self, at: int) -> None:
-        index = self.index
-        type_id, result, space, *rest = index.words[at + 1 : index.end(at)]
+    def _add_variable(self, each: View) -> None:
+        index, result, space = self.index, each.id, each.storage_class
         name = index.symbol(result)
         # For OpenCL C, clang leaves lists such as `llvm.used` in private space.
         is_ours = space in (Space.GLOBAL, Space.CONSTANT)
@@ -51,12 +51,9 @@ class Symbols(Outline):
             return
         if result in index.decorated(Decoration.BUILT_IN) or name.startswith(BUILT_IN):
             return
-        if is_ours and self.types.pointers.get(type_id, (None,))[0] != space:
-            raise malformed("a variable's type is not a pointer to its storage class", at)
-        held = self.types.pointee(type_id)
-        if index.opcode(at) == op.UntypedVariableKHR and rest:
-            held = rest.pop(0)
-        variable = Variable(at, space, held, rest[0] if rest else 0)
+        if is_ours and self.types.pointers.get(each.type, (None,))[0] != space:
+            raise malformed("a variable's type is not a pointer to its storage class", each.at)
+        variable = Variable(each.at, space, self.types.held(each), each.initializer)
         (self.tables if tables.is_table(name) else self.variables)[result] = variable
 
     @cached_property
@@ -97,13 +94,8 @@ class Symbols(Outline):
 
     @cached_property
     def function_names(self) -> dict[int, str]:
-        index = self.index
-        wanted = {index.words[at + 2]: "" for at in index.find(op.Function)}
-        for result in wanted:
-            entries = self.entry_points.get(result)
-            wanted[result] = index.symbol(result) or (
-                index.string(entries[0], 3) if entries else ""
-            )
+        symbol = self.index.symbol
+        wanted = {f: symbol(f) or next(iter(self.kernel_names(f)), "") for f in self.functions}
         return self._unique(wanted, set())
 
     def _unique(self, wanted: dict[int, str], taken: set[str]) -> dict[int, str]:
@@ -129,23 +121,23 @@ class Symbols(Outline):
         """The ids that a declaration is made from. For an unknown one, any word may be an id."""
         index = self.index
         if index.opcode(at) in groups.COMPOSITES:
-            return index.tail(at, 3)
+            return index.parts(at)
         offsets = index.id_offsets(at)
         if offsets is None:
-            return set(index.words[at + 1 : index.end(at)])
+            offsets = range(1, index.end(at) - at)
         return {index.words[at + offset] for offset in offsets}
 
     @cached_property
     def expressions(self) -> dict[int, set[int]]:
         """Each constant that is or holds an address, with the others and the symbols it names."""
-        index, words = self.index, self.index.words
-        positions = {words[at + 2]: at for at in index.declarations(*_COMPOUND)}
-        seeds = {*self.variables, *self.tables, *(words[at + 2] for at in index.find(op.Function))}
-        pending = list(seeds)
-        for at in index.declarations(op.SpecConstantOp):
-            if words[at + 1] in self.types.pointers or words[at + 3] == op.ConvertPtrToU:
-                pending.append(words[at + 2])
-            positions.update(self._borrowed(at, seeds))
+        index = self.index
+        positions = index.by_id(index.declarations(*_COMPOUND))
+        seeds = {*self.variables, *self.tables, *self.functions}
+        roots = list(seeds)
+        for each in index.views(index.declarations(op.SpecConstantOp)):
+            if each.type in self.types.pointers or each.operation == op.ConvertPtrToU:
+                roots.append(each.id)
+            positions.update(self._borrowed(each.at, seeds))
         users = defaultdict(list)
         relevant = seeds | positions.keys()
         inputs = {
@@ -154,11 +146,7 @@ class Symbols(Outline):
         for result, parts in inputs.items():
             for part in parts:
                 users[part].append(result)
-        found = set(pending)
-        while pending:
-            fresh = set(users[pending.pop()]) - found
-            found |= fresh
-            pending += fresh
+        found = reachable(roots, users.__getitem__)
         return {result: inputs[result] & found for result in positions if result in found}
 
     def _borrowed(self, at: int, symbols: set[int]) -> Iterator[tuple[int, int]]:
@@ -189,10 +177,10 @@ class Symbols(Outline):
         index, found = self.index, {}
         variables = (*self.variables.values(), *self.tables.values())
         pending = [*self.expressions, *(variable.initializer for variable in variables)]
-        compound = {index.words[at + 2]: at for at in index.declarations(*_COMPOUND)}
-        for at in index.declarations(op.ConstantNull, op.Undef):
-            if self.types.members(index.definition(index.words[at + 1])):
-                compound[index.words[at + 2]] = at
+        compound = index.by_id(index.declarations(*_COMPOUND))
+        for each in index.views(index.declarations(op.ConstantNull, op.Undef)):
+            if self.types.members(index.definition(each.type)):
+                compound[each.id] = each.at
         relevant = {*compound, *self.variables, *self.tables}
         while pending:
             result = pending.pop()

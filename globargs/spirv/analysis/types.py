@@ -9,6 +9,7 @@ from globargs.model.facts import Reason, align_up
 from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.enums import Decoration
 from globargs.spirv.binary.index import Index, malformed
+from globargs.spirv.binary.named import Operands
 from globargs.spirv.binary.outline import pointer_size
 from globargs.support.errors import Error
 
@@ -42,10 +43,9 @@ class Types:
         self._integer = integer
         self._layouts: dict[int, Layout | Reason] = {}
         self.pointer_size = pointer_size(index)
-        words = index.words
         self.pointers = {
-            words[at + 1]: (words[at + 2], words[at + 3] if words[at] >> 16 > 3 else 0)
-            for at in index.find(*groups.POINTER_TYPES)
+            each.id: (each.storage_class, each.pointee if each.opcode == op.TypePointer else 0)
+            for each in index.each(*groups.POINTER_TYPES)
         }
         """The storage class and the pointee of each pointer type. An untyped one's pointee is 0."""
 
@@ -55,11 +55,16 @@ class Types:
     def pointee(self, type_id: int) -> int:
         return self.pointers.get(type_id, (0, 0))[1]
 
+    def held(self, variable: Operands) -> int:
+        """The type of what a variable holds. 0 if it states none."""
+        stated = variable.opcode == op.UntypedVariableKHR and variable.data_type
+        return stated or self.pointee(variable.type)
+
     def bits(self, type_id: int) -> int:
         """The width of a scalar, or 0 for any other type."""
         opcode = self.opcode(type_id)
         if opcode in (op.TypeInt, op.TypeFloat):
-            if (width := self._index.words[self._index.declared[type_id] + 2]) > 64:
+            if (width := self._index.read(Operands.width, self._index.declared[type_id])) > 64:
                 raise Unsupported(f"a {width}-bit number")
             return width
         return 8 * self.pointer_size if type_id in self.pointers else int(opcode == op.TypeBool)
@@ -71,15 +76,16 @@ class Types:
         """The types that a type holds by value."""
         opcode = self._index.opcode(at)
         if opcode == op.TypeStruct:
-            return self._index.tail(at, 2)
-        return (self._index.words[at + 2],) if opcode in (op.TypeArray, op.TypeVector) else ()
+            return self._index.parts(at)
+        has_elements = opcode in (op.TypeArray, op.TypeVector)
+        return (self._index.read(Operands.element_type, at),) if has_elements else ()
 
     def holding(self, spaces: Container[int]) -> set[int]:
         """The types that are or hold a pointer into one of these storage classes."""
         found = {type_id for type_id, (space, _) in self.pointers.items() if space in spaces}
         for at in self._index.find(op.TypeStruct, op.TypeArray, op.TypeVector):
             if not found.isdisjoint(self.members(at)):
-                found.add(self._index.words[at + 1])
+                found.add(self._index.view(at).id)
         return found
 
     def layout(self, type_id: int) -> Layout:
@@ -140,10 +146,10 @@ class Types:
         if opcode == op.TypeStruct:
             layout = self._lay_out_struct(type_id, members)
         elif opcode == op.TypeArray:
-            element, length = self.layout(members[0]), self._integer(self._index.words[at + 3])
+            element, length = self.layout(members[0]), self._integer(self._index.view(at).length)
             layout = Layout(element.size * length, element.align, members, None, length)
         else:
-            length = self._index.words[at + 3]
+            length = self._index.view(at).component_count
             size = self.layout(members[0]).size << (length - 1).bit_length()
             layout = Layout(size, max(size, 1), members, None, length)
         if layout.size > MAX_SIZE:
@@ -166,5 +172,5 @@ class Types:
 
     @cached_property
     def _placed(self) -> set[int]:
-        words, found = self._index.words, self._index.find(op.MemberDecorate)
-        return {words[at + 1] for at in found if words[at + 3] == Decoration.OFFSET}
+        marks = self._index.each(op.MemberDecorate)
+        return {mark.structure_type for mark in marks if mark.decoration == Decoration.OFFSET}

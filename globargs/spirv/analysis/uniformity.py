@@ -2,7 +2,8 @@
 
 from globargs.spirv.analysis import pointers
 from globargs.spirv.binary import groups, op
-from globargs.spirv.binary.enums import BY_VALUE, PARAMETER_ATTRIBUTE, BuiltIn, Decoration, Space
+from globargs.spirv.binary.enums import BuiltIn, Space
+from globargs.spirv.binary.search import reachable
 from globargs.spirv.ir.code import Function, Instruction
 from globargs.spirv.ir.flow import EXIT, Graph
 from globargs.spirv.ir.program import Program
@@ -40,9 +41,8 @@ class _Analysis:
         self._graphs = {result: Graph(function) for result, function in functions.items()}
         self._branches: set[int] = set()
         self.blocks: set[int] = set()
-        words = program.index.words
-        built_ins = program.index.decorated(Decoration.BUILT_IN)
-        self.values = {v for v, at in built_ins.items() if words[at + 3] not in _SAME_IN_A_GROUP}
+        built_ins = program.index.built_ins.items()
+        self.values = {variable for variable, kind in built_ins if kind not in _SAME_IN_A_GROUP}
         """What may differ between work-items. A function stands for what it returns."""
         for function in functions.values():
             self.values.update(p.id for p in function.parameters if self._is_written(function, p))
@@ -62,26 +62,19 @@ class _Analysis:
         return False
 
     def _is_copied(self, user: Instruction, value: int) -> bool:
-        if user.opcode != op.FunctionCall or user.operands[0] not in self._functions:
-            return user.opcode in (op.CopyMemory, op.CopyMemorySized) and user.operands[0] != value
-        program, parameters = self._program, self._functions[user.operands[0]].parameters
-        return all(
-            any(
-                tuple(program.index.tail(at, 2)) == (PARAMETER_ATTRIBUTE, BY_VALUE)
-                for at in program.decorations(parameter.id)
-            )
-            for argument, parameter in zip(user.operands[1:], parameters, strict=True)
-            if argument == value
-        )
+        if user.opcode != op.FunctionCall or user.function not in self._functions:
+            return user.opcode in (op.CopyMemory, op.CopyMemorySized) and user.destination != value
+        pairs = zip(user.arguments, self._functions[user.function].parameters, strict=True)
+        return all(p.id in self._program.index.by_value for given, p in pairs if given == value)
 
     def spread(self, function: Function) -> None:
         values = self.values
         for block in function.blocks:
             for each in block.instructions:
                 varies = not values.isdisjoint(each.inputs())
-                if each.opcode == op.FunctionCall and each.operands[0] in self._functions:
+                if each.opcode == op.FunctionCall and each.function in self._functions:
                     self._enter(each, block.id in self.blocks)
-                    varies = each.operands[0] in values
+                    varies = each.function in values
                 elif each.opcode not in _PURE:
                     varies |= bool(each.id)
                 if each.opcode == op.ReturnValue and (varies or block.id in self.blocks):
@@ -92,8 +85,8 @@ class _Analysis:
                     self._diverge(self._graphs[function.id], block.id)
 
     def _enter(self, call: Instruction, is_divergent: bool) -> None:
-        callee = self._functions[call.operands[0]]
-        pairs = zip(call.operands[1:], callee.parameters, strict=True)
+        callee = self._functions[call.function]
+        pairs = zip(call.arguments, callee.parameters, strict=True)
         self.values.update([parameter.id for value, parameter in pairs if value in self.values])
         if is_divergent:
             self.blocks.update(block.id for block in callee.blocks)
@@ -104,11 +97,8 @@ class _Analysis:
             return
         self._branches.add(branch)
         join = graph.post_dominators.get(branch, EXIT)
-        seen, pending = {join}, graph.successors[branch][:]
-        while pending:
-            if (label := pending.pop()) not in seen:
-                seen.add(label)
-                self.blocks.add(label)
-                pending += graph.successors[label]
+        onwards = graph.successors
+        before_join = reachable(onwards[branch], lambda at: () if at == join else onwards[at])
+        self.blocks |= before_join - {join}
         if join != EXIT:
             self.values.update(phi.id for phi in graph.blocks[join].phis())

@@ -12,6 +12,7 @@ from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.enums import Capability, Decoration, Linkage, Space
 from globargs.spirv.binary.fields import Field
 from globargs.spirv.binary.index import HEADER_WORDS, Index, to_bytes
+from globargs.spirv.binary.operands import result_offset
 from globargs.support.errors import Error
 
 _MAX_WORDS = 0xFFFF
@@ -93,6 +94,12 @@ class Editor:
     def remove(self, at: int) -> None:
         self.removed.add(at)
         self._splices.append((4 * at + _REMOVE, at + (self.index.words[at] >> 16), []))
+
+    def delete(self, at: int) -> None:
+        """Removes an instruction, with the names and decorations of its result."""
+        self.remove(at)
+        if offset := result_offset(self.index.opcode(at)):
+            self.forgotten.add(self.index.words[at + offset])
 
     def remove_many(self, instructions: Iterable[int]) -> None:
         """For instructions in order, that no other edit needs to know about."""
@@ -220,13 +227,11 @@ class Editor:
         for opcode in (op.Name, *groups.DECORATIONS):
             for at in [at for at in index.find(opcode) if words[at + 1] in forgotten]:
                 self.remove(at)
-        for at in index.find(op.GroupDecorate):
-            targets = index.tail(at, 2)
-            if not forgotten.isdisjoint(targets):
-                left = [target for target in targets if target not in forgotten]
-                self.replace(
-                    at, instruction(op.GroupDecorate, words[at + 1], *left) if left else []
-                )
+        for each in index.each(op.GroupDecorate):
+            if not forgotten.isdisjoint(each.targets):
+                left = [target for target in each.targets if target not in forgotten]
+                kept = instruction(op.GroupDecorate, each.decoration_group, *left)
+                self.replace(each.at, kept if left else [])
 
     def _place_additions(self) -> None:
         earlier: list[int] = []

@@ -55,6 +55,7 @@ class Rest(Field[Sequence[int]]):
 class Holder:
     __slots__ = ()
     opcode: int
+    type: int
     operands: Sequence[int]
 
     def position(self, field: Field[Any]) -> int:

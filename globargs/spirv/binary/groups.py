@@ -41,8 +41,6 @@ ELEMENT_CHAINS = (
 )
 """Their first index steps over whole objects, as in C's pointer arithmetic."""
 POINTER_STEPS = (*POINTER_CASTS, *TYPED_CHAINS, *UNTYPED_CHAINS)
-BASE_OFFSETS = {opcode: 4 if opcode in UNTYPED_CHAINS else 3 for opcode in POINTER_STEPS}
-"""Where each has the pointer that it starts from."""
 NUMERIC = frozenset(
     {
         *range(op.ConvertFToU, op.ConvertPtrToU),
@@ -74,6 +72,7 @@ SCOPED_GROUPS = (
 )
 """Their first operand says whether they span a subgroup or the work-group."""
 INTEL_SUBGROUPS = tuple(range(op.SubgroupShuffleINTEL, op.SubgroupImageBlockWriteINTEL + 1))
+BRANCHES = (op.Branch, op.BranchConditional, op.Switch)
 MERGE_HINTS = (op.LoopMerge, op.SelectionMerge)
 FLOAT_ATOMICS = (op.AtomicFAddEXT, op.AtomicFMinEXT, op.AtomicFMaxEXT)
 ATOMICS = (

@@ -16,7 +16,7 @@ from typing import Any
 
 from globargs.model.tables import decode_name, encode_name
 from globargs.spirv.binary import groups, op, operands, std
-from globargs.spirv.binary.enums import Decoration, Linkage
+from globargs.spirv.binary.enums import BY_VALUE, Decoration, Linkage
 from globargs.spirv.binary.fields import Field
 from globargs.spirv.binary.named import Operands
 from globargs.support.errors import Error
@@ -111,9 +111,7 @@ class Index:
         self._find_instructions()
         self.code_start = next(iter(self.find(op.Function)), len(self.words))
         self._decorations: dict[int, dict[int, int]] = {}
-        self.extended_sets = {
-            self.words[at + 1]: self.string(at, 2) for at in self.find(op.ExtInstImport)
-        }
+        self.extended_sets = {each.id: each.name for each in self.each(op.ExtInstImport)}
         self.debug_sets = {s for s, n in self.extended_sets.items() if n.startswith(_DEBUG_SETS)}
         if len(self.find(op.MemoryModel)) != 1:
             raise malformed("it needs exactly one OpMemoryModel")
@@ -308,13 +306,15 @@ class Index:
     def decorated(self, decoration: int) -> dict[int, int]:
         """By target, the instruction that gives it this decoration, directly or through a group."""
         if decoration not in self._decorations:
-            words = self.words
-            found = {words[at + 1]: at for at in self._by_decoration.get(decoration, ())}
-            for at in self.find(op.GroupDecorate):
-                if words[at + 1] in found:
-                    found.update(dict.fromkeys(words[at + 2 : self.end(at)], found[words[at + 1]]))
-            self._decorations[decoration] = found
+            self._decorations[decoration] = self._targets(self._by_decoration.get(decoration, ()))
         return self._decorations[decoration]
+
+    def _targets(self, decorations: Iterable[int]) -> dict[int, int]:
+        found = {self.words[at + 1]: at for at in decorations}
+        for each in self.each(op.GroupDecorate):
+            if each.decoration_group in found:
+                found.update(dict.fromkeys(each.targets, found[each.decoration_group]))
+        return found
 
     @cached_property
     def _by_decoration(self) -> dict[int, list[int]]:
@@ -330,6 +330,12 @@ class Index:
         """By variable, the `BuiltIn` that it is."""
         marks = self.decorated(Decoration.BUILT_IN)
         return {variable: self.view(at).parameter for variable, at in marks.items()}
+
+    @cached_property
+    def by_value(self) -> dict[int, int]:
+        """The parameters that stand for a copy of what they point at, each with its decoration."""
+        marks = self.views(self._by_decoration.get(Decoration.ATTRIBUTE, ()))
+        return self._targets([mark.at for mark in marks if mark.parameter == BY_VALUE])
 
     def linkage(self, target: int) -> int | None:
         """Whether it is exported or imported, as a `Linkage`."""
@@ -349,7 +355,7 @@ class Index:
 
     @property
     def calls_entry_point(self) -> bool:
-        entries = {self.words[at + 2] for at in self.find(op.EntryPoint)}
+        entries = {entry.function for entry in self.each(op.EntryPoint)}
         return not entries.isdisjoint([self.words[at + 3] for at in self.find(op.FunctionCall)])
 
     def symbol(self, target: int) -> str:

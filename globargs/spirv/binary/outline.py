@@ -42,7 +42,7 @@ class Outline:
     @cached_property
     def functions(self) -> dict[int, int]:
         """Where each starts, with a body or without."""
-        return {self.index.words[at + 2]: at for at in self.index.find(op.Function)}
+        return self.index.by_id(self.index.find(op.Function))
 
     @cached_property
     def entry_points(self) -> dict[int, list[int]]:
@@ -103,14 +103,18 @@ class Outline:
         return {result: self.within(body, found) for result, body in self.bodies.items()}
 
     @cached_property
+    def called(self) -> dict[int, set[int]]:
+        """By function, the functions that it calls."""
+        words = self.index.words
+        return {function: {words[at + 3] for at in ats} for function, ats in self.calls.items()}
+
+    @cached_property
     def callees(self) -> dict[int, set[int]]:
-        """By function, the functions with a body that it calls."""
-        words, defined = self.index.words, set(self.bodies)
-        called = {function: {words[at + 3] for at in ats} for function, ats in self.calls.items()}
-        declared = set(self.functions)
-        if not all(map(declared.issuperset, called.values())):
+        """The same, for those that have a body."""
+        if not all(map(set(self.functions).issuperset, self.called.values())):
             raise malformed("it is cut short, or calls what is not a function")
-        return {function: targets & defined for function, targets in called.items()}
+        defined = set(self.bodies)
+        return {function: targets & defined for function, targets in self.called.items()}
 
     def reached(self, roots: Iterable[int]) -> set[int]:
         """`roots`, and the functions with a body that they call, however indirectly."""
@@ -120,8 +124,10 @@ class Outline:
             found |= fresh
         return found
 
+    def kernel_names(self, function: int) -> list[str]:
+        return [self.index.string(at, 3) for at in self.entry_points.get(function, ())]
+
     def name(self, function: int) -> str:
         """For messages. It need not be unique."""
-        entries = self.entry_points.get(function)
-        own = self.index.string(entries[0], 3) if entries else self.index.symbol(function)
+        own = (self.kernel_names(function) or [self.index.symbol(function)])[0]
         return own or f"%{function}"

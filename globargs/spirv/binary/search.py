@@ -1,11 +1,26 @@
-"""Finding the uses of a few values in a function, without reading all of it."""
+"""Finding the uses of a few values without reading a whole function, and following links."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from globargs.spirv.binary.index import Index
 
 # A search meets one word in 256 by chance, so by now reading every word costs as much.
 _MOST_SEARCHES = 256
+
+Node = TypeVar("Node")
+
+
+def reachable(roots: Iterable[Node], following: Callable[[Node], Iterable[Node]]) -> set[Node]:
+    """`roots`, and all that follows from them in any number of steps."""
+    found = set(roots)
+    pending = list(found)
+    while pending:
+        fresh = set(following(pending.pop())) - found
+        found |= fresh
+        pending += fresh
+    return found
 
 
 class Search:

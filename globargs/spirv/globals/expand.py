@@ -140,13 +140,12 @@ class Frame(Code):
     def _expand(self, constant: int) -> int:
         evaluator, pointers = self._symbols.evaluator, self._symbols.types.pointers
         operation = evaluator.operation(constant)
-        opcode, type_id, operands, _ = operation
+        opcode, type_id, operands = operation.opcode, operation.type, operation.operands
         if opcode in groups.COMPOSITES:
             return self._construct(operation)
-        if opcode in groups.POINTER_STEPS and type_id in pointers:
-            base = operands[opcode in groups.UNTYPED_CHAINS]
-            if evaluator.type_of(base) in pointers:
-                return self._step(operation, base)
+        is_step = opcode in groups.POINTER_STEPS and type_id in pointers
+        if is_step and evaluator.type_of(operation.base) in pointers:
+            return self._step(operation, operation.base)
         at = evaluator.definition(constant)
         start = self._symbols.index.end(at) - len(operands) - at
         ids = self._symbols.index.id_offsets(at) or ()

@@ -106,14 +106,10 @@ class _Emitter(Code):
                 self._interface[self._variables[name]] = None
                 return self.value(op.ConvertPtrToU, long, self._variables[name])
             case synthetic.Binary(operator, left, right):
-                return self.value(
-                    _OPERATORS[operator], long, self._evaluate(left), self._evaluate(right)
-                )
+                return self.value(_OPERATORS[operator], long, *map(self._evaluate, (left, right)))
             case synthetic.Load(address, width):
-                pointer = self._pointer(address, width)
-                loaded = self.value(
-                    op.Load, editor.integer_type(8 * width), pointer, ALIGNED_ACCESS, width
-                )
+                pointer, held = self._pointer(address, width), editor.integer_type(8 * width)
+                loaded = self.value(op.Load, held, pointer, ALIGNED_ACCESS, width)
                 return loaded if width == 8 else self.value(op.UConvert, long, loaded)
             case synthetic.Element(numbers, position):
                 return self._element(numbers, self._evaluate(position))

@@ -8,6 +8,7 @@ from globargs.spirv.analysis.scan import Scanner
 from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.editor import Code, Editor
 from globargs.spirv.binary.enums import LISTS_EVERY_VARIABLE, Space
+from globargs.spirv.binary.named import Operands
 from globargs.spirv.globals import snapshots
 from globargs.spirv.globals.expand import Context, Frame
 from globargs.spirv.globals.signatures import Signatures
@@ -31,7 +32,7 @@ class Rewriter:
         self._editor = editor
         names = symbols.names if plan.slots or plan.removed else {}
         self._converted = {
-            result: (plan.slots[names[result]], symbols.index.words[at + 1], space)
+            result: (plan.slots[names[result]], symbols.index.type_at(at), space)
             for result, (at, space, _, _) in symbols.variables.items()
             if names.get(result) in plan.slots
         }
@@ -80,13 +81,12 @@ class Rewriter:
                 self._variables_used[symbols.body_at(at).id].add(copies[text])
         for at, variable in found.steps.items():
             if moves(variable):
-                editor.remove(at)
-                editor.forgotten.add(index.words[at + 2])
-        formats = {at + literals.FORMAT_OFFSET for at in literals.calls(index)}
+                editor.delete(at)
+        formats = {index.place(Operands.arguments, at) for at in literals.calls(index)}
         if formats <= {literal.position for literal in found.operands}:
-            for at in index.find(op.Extension):
-                if index.string(at, 1) == _RELAXED_PRINTF:
-                    editor.remove(at)
+            for extension in index.each(op.Extension):
+                if extension.name == _RELAXED_PRINTF:
+                    editor.remove(extension.at)
 
     def _rewrite_functions(self, context: Context) -> None:
         symbols, plan = self._symbols, self._plan
@@ -109,7 +109,7 @@ class Rewriter:
 
     def _substitute(self, context: Context, frame: Frame, function: int) -> None:
         """Gives a function its own values for what it names."""
-        words, editor = self._index.words, self._editor
+        index, words, editor = self._index, self._index.words, self._editor
         staying = frame.constants
         for at, position, certain in self._symbols.uses[function]:
             if at in editor.removed or position in self._copied_operands:
@@ -119,10 +119,10 @@ class Rewriter:
                 staying.add(named)
             elif words[at] & 0xFFFF in groups.VARIABLES:
                 # An initialiser has to be a constant, and this one no longer is.
-                frame.do(op.Store, words[at + 2], frame.local(named))
+                frame.do(op.Store, index.view(at).id, frame.local(named))
                 editor.resize(at, 1, [])
             elif words[at] & 0xFFFF == op.PtrCastToGeneric:
-                editor.words[position] = frame.castable(named, words[at + 1])
+                editor.words[position] = frame.castable(named, index.type_at(at))
             else:
                 editor.words[position] = frame.local(named)
         if staying:
@@ -136,7 +136,7 @@ class Rewriter:
             reached = self._symbols.reached([function]) & wanted.keys() if wanted else ()
             added = sorted(set[int]().union(*(wanted[callee] for callee in reached)))
             for at in entries:
-                listed = index.words[index.after_string(at, 3) : index.end(at)]
+                listed = index.view(at).interface
                 if added or not self._deleted.isdisjoint(listed):
                     left = [variable for variable in listed if variable not in self._deleted]
                     self._editor.resize(at, len(listed), list(dict.fromkeys(left + added)))

@@ -27,14 +27,8 @@ def record(launch: Launch, snapshot: Snapshot, pointer_bits: int) -> None:
             continue
         if kind == "by_value":
             target = field(offset, editor.integer_type(8))
-            code.do(
-                op.CopyMemorySized,
-                target,
-                value,
-                editor.integer(pointer_bits, size),
-                ALIGNED_ACCESS,
-                1,
-            )
+            length = editor.integer(pointer_bits, size)
+            code.do(op.CopyMemorySized, target, value, length, ALIGNED_ACCESS, 1)
             continue
         if kind == "pointer":
             type_id = editor.integer_type(8 * size)

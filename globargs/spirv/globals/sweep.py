@@ -1,11 +1,12 @@
 """Deleting variables, with the constants that only they need and whatever describes them."""
 
-from array import array
 from collections.abc import Set
 
 from globargs.spirv.analysis.symbols import Symbols
 from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.editor import Editor, instruction
+from globargs.spirv.binary.named import Operands
+from globargs.spirv.binary.search import reachable
 from globargs.support.errors import Error
 from globargs.support.names import show
 
@@ -25,15 +26,11 @@ def sweep(symbols: Symbols, editor: Editor, variables: Set[int], used: Set[int])
     live = {words[position] for _, position, _ in symbols.mentions} - addresses | used
     doubtful = {index.declared.get(result) for result in (*data, *variables)}
     for at in index.declarations(*index.by_opcode.keys() - _NEED_NO_CONSTANT):
-        describes_deleted = index.opcode(at) == op.DecorateId and words[at + 1] in variables
+        describes_deleted = index.opcode(at) == op.DecorateId and index.view(at).target in variables
         if at not in doubtful and not describes_deleted:
             named = set(symbols.inputs(at))
             live |= named - addresses if index.is_remark(at) else named
-    pending = list(live & data.keys())
-    while pending:
-        fresh = data[pending.pop()] - live
-        live |= fresh
-        pending += fresh & data.keys()
+    live |= reachable(live & data.keys(), lambda result: data.get(result, ()))
 
     for variable in sorted(live & variables):
         raise Error(
@@ -59,10 +56,10 @@ def _sweep_numbers(symbols: Symbols, editor: Editor, dead: Set[int], live: Set[i
     for result in symbols.data.keys() - dead:
         unused.difference_update(symbols.inputs(index.declared[result]))
     unused.difference_update(live, memoryview(words)[index.code_start :])
-    doomed = array("I", (at for at in constants if words[at + 2] in unused))
-    editor.remove_many(doomed)
-    described = {words[at + 1] for at in index.find(op.Name, *groups.DECORATIONS)}
-    described.update(*(index.tail(at, 2) for at in index.find(op.GroupDecorate)))
+    # There may be millions, so their ids are read directly.
+    editor.remove_many(at for at in constants if words[at + 2] in unused)
+    described = set(index.column(Operands.target, index.find(op.Name, *groups.DECORATIONS)))
+    described.update(*(each.targets for each in index.each(op.GroupDecorate)))
     editor.forgotten |= {
         r for r in described & unused if index.opcode(index.definition(r)) == op.Constant
     }
@@ -81,12 +78,11 @@ def mend_remarks(editor: Editor, gone: Set[int]) -> None:
         if not positions:
             continue
         if at < index.code_start and index.is_debug(at):
-            nothing = editor.new_id()
-            operands = (words[at + 1], nothing, words[at + 3], _DEBUG_INFO_NONE)
+            nothing, remark = editor.new_id(), index.view(at)
+            operands = (remark.type, nothing, remark.extended_set, _DEBUG_INFO_NONE)
             editor.insert(at, instruction(op.ExtInst, *operands))
             for position in positions:
                 editor.words[position] = nothing
         else:
-            editor.remove(at)
-            editor.forgotten.add(words[at + 2])
-            gone.add(words[at + 2])
+            editor.delete(at)
+            gone.add(index.view(at).id)

@@ -1,6 +1,6 @@
 """Writing instructions and control flow, so that a pass reads like the code it emits."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from globargs.spirv.binary import op, operands
 from globargs.spirv.binary.editor import instruction
@@ -138,6 +138,12 @@ class Builder:
         pointer = editor.pointer_type(Space.CONSTANT, editor.integer_type(8))
         return self.value(op.InBoundsPtrAccessChain, pointer, self.program.text(text), zero, zero)
 
+    def leave(self, value: int = 0) -> None:
+        if value:
+            self.do(op.ReturnValue, value)
+        else:
+            self.do(op.Return)
+
     def start(self, label: int) -> None:
         self.function.blocks.append(Block(label))
 
@@ -180,3 +186,20 @@ class Builder:
             return self.branch(more, advance, lambda: number), more
 
         return self.repeat(first, turn)
+
+
+def replace_each(
+    program: Program,
+    functions: Iterable[Function],
+    is_wanted: Callable[[Instruction], object],
+    build: Callable[[Builder, Instruction], int | None],
+) -> bool:
+    """Whether any was wanted. `build` gives the new value, or defines the result itself."""
+    changed = False
+    for function in functions:
+        if wanted := set(filter(is_wanted, function.instructions())):
+            code, changed = Builder(program, function), True
+            for each in code.visit(wanted.__contains__):
+                if value := build(code, each):
+                    code.define(each, value)
+    return changed

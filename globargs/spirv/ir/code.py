@@ -8,8 +8,6 @@ from globargs.spirv.binary.editor import instruction
 from globargs.spirv.binary.index import Index, malformed
 from globargs.spirv.binary.named import Operands
 
-_BRANCHES = (op.Branch, op.BranchConditional, op.Switch)
-
 
 class Instruction(Operands):
     __slots__ = ("id", "id_positions", "opcode", "operands", "type")
@@ -73,9 +71,10 @@ class Block:
 
     def successors(self) -> list[int]:
         last = self.instructions[-1]
-        if last.opcode not in _BRANCHES:
-            return []
-        return list(dict.fromkeys(last.inputs()[last.opcode != op.Branch :]))
+        if last.opcode == op.Branch:
+            return [last.target_label]
+        # The others start with the value that chooses.
+        return list(dict.fromkeys(last.inputs()[1:])) if last.opcode in groups.BRANCHES else []
 
     def phis(self) -> list[Instruction]:
         return [each for each in self.instructions if each.opcode == op.Phi]
@@ -84,7 +83,6 @@ class Block:
 class Function:
     def __init__(self, head: Instruction) -> None:
         self.head = head
-        """Its operands are the control mask and the function's type."""
         self.parameters: list[Instruction] = []
         self.blocks: list[Block] = []
 
@@ -100,7 +98,7 @@ class Function:
         for at in index.instructions(index.end(start), end - 1):
             opcode = words[at] & 0xFFFF
             if opcode == op.Label:
-                function.blocks.append(Block(words[at + 1]))
+                function.blocks.append(Block(index.view(at).id))
                 current = function.blocks[-1].instructions
             elif function.blocks or opcode == op.FunctionParameter:
                 offsets = operands.fixed_id_offsets(words[at])

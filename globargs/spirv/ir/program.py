@@ -15,6 +15,7 @@ from globargs.spirv.binary.enums import (
     Space,
 )
 from globargs.spirv.binary.index import BUILT_IN, Index
+from globargs.spirv.binary.named import Operands
 from globargs.spirv.binary.outline import Outline
 from globargs.spirv.ir.code import Function, Instruction
 
@@ -61,20 +62,16 @@ class Program:
 
     def remove_functions(self, doomed: Iterable[int]) -> None:
         """Definitions or declarations, with their entry points, names and decorations."""
-        index, editor, words = self.index, self.editor, self.index.words
+        index, editor = self.index, self.editor
         doomed = set(doomed) - self._removed
         self._removed |= doomed
-        starts, ends = index.find(op.Function), index.find(op.FunctionEnd)
-        spans = [
-            (at, end + 1) for at, end in zip(starts, ends, strict=True) if words[at + 2] in doomed
-        ]
-        for start, end in spans:
-            editor.replace_range(start, end, [])
-            editor.forgotten.update(self.results(start, end))
-        for opcodes, offset in ((op.EntryPoint,), 2), (groups.MODES, 1):
-            for at in index.find(*opcodes):
-                if words[at + offset] in doomed:
-                    editor.remove(at)
+        starts = index.by_id(index.find(op.Function))
+        for (function, start), end in zip(starts.items(), index.find(op.FunctionEnd), strict=True):
+            if function in doomed:
+                editor.replace_range(start, end + 1, [])
+                editor.forgotten.update(self.results(start, end))
+        for at in index.where(Operands.function, doomed, index.find(op.EntryPoint, *groups.MODES)):
+            editor.remove(at)
 
     def clone(self, original: Function) -> tuple[Function, dict[int, int]]:
         """A copy that is not exported, and the new id for each of the original's."""
@@ -85,7 +82,7 @@ class Program:
             each = source.copy()
             each.id = names.get(each.id, 0)
             if each.opcode == op.FunctionCall:
-                each.operands[1:] = [names.get(value, value) for value in each.operands[1:]]
+                each.arguments = [names.get(value, value) for value in each.arguments]
             else:
                 each.rename(names)
             return each
@@ -96,9 +93,9 @@ class Program:
             function.blocks.append(type(block)(names[block.id]))
             function.blocks[-1].instructions = list(map(copied, block.instructions))
         for source in names.keys() & self._decorations.keys():
-            for at in self.decorations(source):
-                if self.index.words[at + 2] != Decoration.LINKAGE:
-                    self.editor.add(self.index.opcode(at), names[source], *self.index.tail(at, 2))
+            for mark in self.index.views(self.decorations(source)):
+                if mark.decoration != Decoration.LINKAGE:
+                    self.editor.add(mark.opcode, names[source], mark.decoration, *mark.parameters)
         self.add_function(function)
         return function, names
 
@@ -112,10 +109,9 @@ class Program:
         for number, extensions, _ in CAPABILITIES.values():
             if number in index.capabilities - numbers:
                 spare.difference_update(extensions)
-        for at in index.find(op.Capability, op.Extension):
-            is_capability = index.opcode(at) == op.Capability
-            if index.words[at + 1] in numbers if is_capability else index.string(at, 1) in spare:
-                self.editor.remove(at)
+        for each in index.each(op.Capability, op.Extension):
+            if each.capability in numbers if each.opcode == op.Capability else each.name in spare:
+                self.editor.remove(each.at)
 
     def decorations(self, target: int) -> list[int]:
         """Where its decorations are in the index, with those that a group gives it."""
@@ -124,11 +120,12 @@ class Program:
     @cached_property
     def _decorations(self) -> dict[int, list[int]]:
         index, found = self.index, defaultdict(list)
-        for at in index.find(*groups.DECORATIONS):
-            found[index.words[at + 1]].append(at)
-        for at in index.find(op.GroupDecorate):
-            for target in index.tail(at, 2):
-                found[target] += found[index.words[at + 1]]
+        marks = index.find(*groups.DECORATIONS)
+        for at, target in zip(marks, index.column(Operands.target, marks), strict=True):
+            found[target].append(at)
+        for each in index.each(op.GroupDecorate):
+            for target in each.targets:
+                found[target] += found[each.decoration_group]
         return found
 
     def definition(self, result: int) -> Instruction:
@@ -161,13 +158,16 @@ class Program:
     def space(self, type_id: int) -> int | None:
         """None unless the type is a pointer."""
         declared = self.definition(type_id) if type_id else None
-        return (
-            declared.operands[0] if declared and declared.opcode in groups.POINTER_TYPES else None
-        )
+        is_pointer = declared and declared.opcode in groups.POINTER_TYPES
+        return declared.storage_class if declared and is_pointer else None
+
+    def space_of(self, value: int) -> int | None:
+        return self.space(self.definition(value).type)
 
     def pointee(self, type_id: int) -> int:
         """0 for an untyped pointer."""
-        return sum(self.definition(type_id).operands[1:])
+        declared = self.definition(type_id)
+        return declared.pointee if declared.opcode == op.TypePointer else 0
 
     def in_space(self, type_id: int, space: int) -> int:
         """The type of a pointer to the same thing in another storage class."""
@@ -176,7 +176,7 @@ class Program:
     def bits(self, type_id: int) -> int:
         """Of an integer or a float. 0 for any other type."""
         declared = self.definition(type_id)
-        return declared.operands[0] if declared.opcode in (op.TypeInt, op.TypeFloat) else 0
+        return declared.width if declared.opcode in (op.TypeInt, op.TypeFloat) else 0
 
     def number(self, value: int) -> int | None:
         """The bits of a scalar constant, or None if it is anything else."""
@@ -229,15 +229,12 @@ class Program:
 
     def built_in(self, which: int) -> int:
         """The variable for the local id or the work-group size."""
-        key, index = (op.Variable, which), self.index
+        key = (op.Variable, which)
         if key not in self._constants:
             # A driver may know it by its name, of which there can be only one.
-            marks = index.decorated(Decoration.BUILT_IN).items()
-            known = [variable for variable, at in marks if index.words[at + 3] == which]
-            self._constants[key] = known[0] if known else self._new_built_in(which)
-            self._new_variables[self._constants[key]] = self.definition(
-                self._constants[key]
-            ).operands[0]
+            known = [variable for variable, kind in self.index.built_ins.items() if kind == which]
+            self._constants[key] = variable = known[0] if known else self._new_built_in(which)
+            self._new_variables[variable] = self.definition(variable).storage_class
         return self._constants[key]
 
     def _new_built_in(self, which: int) -> int:
@@ -273,7 +270,6 @@ class Program:
     def _extend_interfaces(self) -> None:
         lists_all = self.editor.words[1] >= LISTS_EVERY_VARIABLE
         added = [v for v, space in self._new_variables.items() if lists_all or space == Space.INPUT]
-        for at in self.index.find(op.EntryPoint) if added else ():
-            if at not in self.editor.removed:
-                listed = self.index.words[self.index.after_string(at, 3) : self.index.end(at)]
-                self.editor.resize(at, 0, [each for each in added if each not in listed])
+        for entry in self.index.each(op.EntryPoint) if added else ():
+            if entry.at not in self.editor.removed:
+                self.editor.resize(entry.at, 0, [v for v in added if v not in entry.interface])

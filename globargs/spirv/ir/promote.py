@@ -31,14 +31,14 @@ def _accesses(
 ) -> list[Instruction]:
     """The variable and all that names it; or nothing, if that does more than load and store it."""
     found, aliases = [program.definition(variable)], [variable]
-    if len(found[0].operands) > 1:
+    if found[0].initializer:
         return []
     for alias in aliases:
         for user in uses[alias]:
             if user.opcode in (op.Load, op.Store):
-                moved = user.type or program.type_of(user.operands[1])
+                moved = user.type or program.type_of(user.value)
                 spaces = {program.space(moved), program.space(held)}
-                is_value = user.opcode == op.Store and user.operands[1] == alias
+                is_value = user.opcode == op.Store and user.value == alias
                 if is_value or not (len(spaces) == 1 or spaces == _SAME_BITS):
                     return []
             elif user.opcode in _CASTS and program.space(user.type) is not None:
@@ -67,7 +67,7 @@ class _Promoter:
         for each in code.visit(slots.__contains__):
             key = code.block.id, slots[each]
             if each.opcode == op.Store:
-                self._at_end[key] = _converted(code, each.operands[1], self._held[key[1]])
+                self._at_end[key] = _converted(code, each.value, self._held[key[1]])
             elif each.opcode == op.Load:
                 value = self._at_end.get(key)
                 if value is None:
@@ -75,7 +75,7 @@ class _Promoter:
                     waiting.append((code.block.instructions[-1], key))
                 code.define(each, _converted(code, value, each.type))
         for stand_in, key in waiting:
-            stand_in.operands[0] = self._at_start(*key)
+            stand_in.operand = self._at_start(*key)
         for label, variable in self._unfinished:
             sources = self._graph.predecessors[label]
             values = [
@@ -104,6 +104,6 @@ class _Promoter:
 
 def _converted(code: Builder, pointer: int, type_id: int) -> int:
     program = code.program
-    if program.space(program.type_of(pointer)) == program.space(type_id):
+    if program.space_of(pointer) == program.space(type_id):
         return code.cast(op.Bitcast, type_id, pointer)
     return code.value(op.ConvertUToPtr, type_id, code.address(pointer))

@@ -25,7 +25,7 @@ def _not_yet_branched_to(index: Index) -> list[int]:
     """If every block follows one of its predecessors, the order is right."""
     words, targets, found, is_entry = index.words, set[int](), [], False
     for at in index.code(op.Function, op.Label, op.Branch, op.BranchConditional, op.Switch):
-        opcode = words[at] & 0xFFFF
+        opcode = words[at] & 0xFFFF  # This visits every block of every module, so takes no views.
         if opcode == op.Label and not is_entry and words[at + 1] not in targets:
             found.append(at)
         elif opcode == op.Switch:

@@ -8,7 +8,8 @@ import re
 from globargs.model.target import Target
 from globargs.spirv.binary import op
 from globargs.spirv.binary.enums import Capability, Decoration, Scope, Space
-from globargs.spirv.ir.builder import Builder
+from globargs.spirv.binary.named import Operands
+from globargs.spirv.ir.builder import Builder, replace_each
 from globargs.spirv.ir.code import Instruction
 from globargs.spirv.ir.program import Program
 from globargs.spirv.passes import idioms
@@ -28,14 +29,16 @@ def run(program: Program, target: Target) -> bool:
     ours = {
         f: name for f, name in index.imports.items() if name == _BALLOT or _ATOMIC.fullmatch(name)
     }
-    calls = [at for at in index.code(op.FunctionCall) if index.words[at + 3] in ours]
-    for function in program.functions_at(calls):
-        code = Builder(program, function)
-        for call in code.visit(
-            lambda each: each.opcode == op.FunctionCall and each.operands[0] in ours
-        ):
-            atomic = _ATOMIC.fullmatch(ours[call.operands[0]])
-            code.define(call, _atomic(code, call, atomic[1]) if atomic else _ballot(code, call))
+    calls = index.where(Operands.function, ours, index.code(op.FunctionCall))
+
+    def is_ours(each: Instruction) -> bool:
+        return each.opcode == op.FunctionCall and each.function in ours
+
+    def build(code: Builder, call: Instruction) -> int:
+        atomic = _ATOMIC.fullmatch(ours[call.function])
+        return _atomic(code, call, atomic[1]) if atomic else _ballot(code, call)
+
+    replace_each(program, program.functions_at(calls), is_ours, build)
     program.remove_functions(ours)
     _hide_telltales(program)
     return bool(ours)
@@ -43,8 +46,8 @@ def run(program: Program, target: Target) -> bool:
 
 def _atomic(code: Builder, call: Instruction, operation: str) -> int:
     program, editor = code.program, code.editor
-    _, pointer, value = call.operands
-    if program.space(program.type_of(pointer)) is None:
+    pointer, value = call.arguments
+    if program.space_of(pointer) is None:
         editor.require(_GENERIC_POINTER)
         pointer = code.value(
             op.ConvertUToPtr, editor.pointer_type(Space.GENERIC, call.type), pointer
@@ -64,7 +67,7 @@ def _ballot(code: Builder, call: Instruction) -> int:
     editor = code.editor
     editor.require(Capability.GROUP_NON_UNIFORM_BALLOT)
     word = editor.integer_type(32)
-    vote = code.compute(op.LogicalNot, code.equals(call.operands[1], 0))
+    vote = code.compute(op.LogicalNot, code.equals(call.arguments[0], 0))
     subgroup = editor.integer(32, Scope.SUBGROUP)
     words = code.value(
         op.GroupNonUniformBallot, editor.type(op.TypeVector, word, 4), subgroup, vote

@@ -14,7 +14,9 @@ from globargs.plan import callgraph
 from globargs.spirv.analysis import origins, pointers
 from globargs.spirv.analysis.symbols import Symbols
 from globargs.spirv.binary import groups, op, std
-from globargs.spirv.binary.enums import BuiltIn, Decoration, Space
+from globargs.spirv.binary.enums import BuiltIn, Space
+from globargs.spirv.binary.named import Operands
+from globargs.spirv.binary.search import reachable
 from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.code import Function, Instruction
 from globargs.spirv.ir.flow import Graph
@@ -44,7 +46,7 @@ def run(program: Program, target: Target) -> bool:
     with_constants = {described.slots[name].argument for name in described.constants}
     changed = False
     for result, body in outline.bodies.items():
-        own = {blocks.get(program.index.words[at + 2]) for at in outline.parameters(body)} - {None}
+        own = {blocks[p] for p in program.index.by_id(outline.parameters(body)) if p in blocks}
         if own & with_constants or (own and result in kernels):
             changed |= _Reads(program, result, described, blocks).move(result in kernels)
     return changed
@@ -55,11 +57,11 @@ def _body_of(program: Program, kernel: int, callers: Counter[int]) -> int | None
 
     llvm-spirv wraps each in an entry point of its own.
     """
-    outline, words = program.outline, program.index.words
+    outline = program.outline
     calls = outline.calls[kernel]
     if len(calls) != 1:
         return None if calls else kernel
-    callee, body = words[calls[0] + 3], outline.bodies[kernel]
+    callee, body = program.index.view(calls[0]).function, outline.bodies[kernel]
     opcodes = {program.index.opcode(at) for at in program.index.instructions(body.label, body.end)}
     is_wrapper = opcodes <= {op.Label, op.Bitcast, op.FunctionCall, op.Return, op.FunctionEnd}
     is_only_caller = callers[callee] == 1
@@ -74,8 +76,7 @@ class _Reads:
         self._function = program.function(function)
         self._manifest = described
         self._blocks = blocks
-        built_ins = program.index.decorated(Decoration.BUILT_IN).items()
-        self._per_item = {v for v, at in built_ins if program.index.words[at + 3] in _PER_ITEM}
+        self._per_item = {v for v, kind in program.index.built_ins.items() if kind in _PER_ITEM}
 
     def move(self, is_whole_kernel: bool) -> bool:
         paths = {
@@ -99,9 +100,9 @@ class _Reads:
         program = self._program
         if program.space(load.type) is not None:
             return []
-        path = [program.definition(load.operands[0])]
+        path = [program.definition(load.pointer)]
         while path[-1].opcode in _FOLLOWED and program.pointee(path[-1].type):
-            path.append(program.definition(path[-1].operands[0]))
+            path.append(program.definition(path[-1].base))
         pack, name = self._manifest.pack, self._blocks.get(path[-1].id)
         block = pack if pack and name == pack.name else self._manifest.globals.get(name or "")
         return path[::-1] if block and block.align >= _WORD else []
@@ -111,18 +112,15 @@ class _Reads:
         block, program = self._blocks[path[0].id], self._program
         members = {s.offset: n for n, s in self._manifest.slots.items() if s.argument == block}
         step = next((each for each in path[1:] if each.opcode in groups.TYPED_CHAINS), None)
-        is_bytes = (
-            step and program.bits(program.pointee(step.type)) == 8 and len(step.operands) == 2
-        )
-        offset = program.number(step.operands[1]) if step and is_bytes else None
+        indexes = step.after(Operands.base) if step else ()
+        is_bytes = step and program.bits(program.pointee(step.type)) == 8 and len(indexes) == 1
+        offset = program.number(indexes[0]) if is_bytes else None
         first = members.get(0)
         # It could also be the end of the first member.
         is_end = first and offset == self._manifest.globals[first].size
-        return (
-            first
-            if is_end and first not in self._manifest.constants
-            else members.get(offset or 0, first)
-        )
+        if is_end and first not in self._manifest.constants:
+            return first
+        return members.get(offset or 0, first)
 
     def _may_be_uniform(self, load: Instruction) -> bool:
         """An address that differs between work-items gains nothing."""
@@ -147,7 +145,7 @@ class _Reads:
             return True
         places = pointers.accessed(program, each)
         is_read = each.opcode == op.Load and not _is_volatile(each)
-        if is_read or (pointers.is_standard(program, each) and each.operands[1] == std.vloadn):
+        if is_read or (pointers.is_standard(program, each) and each.instruction == std.vloadn):
             return False
         if not places and each.opcode not in (*groups.POINTER_STEPS, op.Phi, op.Select):
             places = () if each.opcode == op.ConvertPtrToU else each.id_positions
@@ -156,12 +154,12 @@ class _Reads:
         return any(program.space(type_id) not in (None, *_NEAR) for type_id in types)
 
     def _needed_by(self, write: Instruction) -> set[Instruction]:
-        values, found, pending = self._program.values, set[Instruction](), [write]
-        while pending:
-            fresh = {values[v] for v in pending.pop().inputs() if v in values} - found
-            found |= fresh
-            pending += fresh
-        return found
+        values = self._program.values
+
+        def inputs(each: Instruction) -> list[Instruction]:
+            return [values[value] for value in each.inputs() if value in values]
+
+        return reachable(inputs(write), inputs)
 
     def _rewrite(self, chosen: dict[Instruction, list[Instruction]]) -> None:
         program, function = self._program, self._function
@@ -178,29 +176,26 @@ class _Reads:
                 twins[parameter.id] = code.value(op.ConvertUToPtr, kind, bits)
             code.keep(each)
             if each in chosen:
-                each.operands[0] = twins[each.operands[0]]
+                each.pointer = twins[each.pointer]
             elif each in steps:
-                kind, base = program.in_space(each.type, Space.CONSTANT), twins[each.operands[0]]
+                kind, base = program.in_space(each.type, Space.CONSTANT), twins[each.base]
                 if each.opcode in groups.TYPED_CHAINS:
-                    twins[each.id] = code.value(each.opcode, kind, base, *each.operands[1:])
+                    twins[each.id] = code.value(each.opcode, kind, base, *each.after(Operands.base))
                 else:
                     twins[each.id] = code.cast(op.Bitcast, kind, base)
 
 
 def _is_volatile(load: Instruction) -> bool:
-    return bool(sum(load.operands[1:2]) & _VOLATILE)
+    return bool(load.memory_access & _VOLATILE)
 
 
 def _after_any(function: Function, writes: Set[Instruction]) -> Iterator[Instruction]:
     """The instructions that can run after one of these."""
-    graph, pending, seen = Graph(function), [], set()
+    graph, following = Graph(function), []
     for block in function.blocks:
         places = [place for place, each in enumerate(block.instructions) if each in writes]
         if places:
             yield from block.instructions[places[0] :]
-            pending += graph.successors[block.id]
-    while pending:
-        if (label := pending.pop()) not in seen:
-            seen.add(label)
-            yield from graph.blocks[label].instructions
-            pending += graph.successors[label]
+            following += graph.successors[block.id]
+    for label in reachable(following, graph.successors.__getitem__):
+        yield from graph.blocks[label].instructions

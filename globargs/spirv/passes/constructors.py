@@ -5,6 +5,7 @@ from globargs.model.target import Obstacle, Target, Unrepairable
 from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.editor import string
 from globargs.spirv.binary.enums import KERNEL_MODEL, Mode
+from globargs.spirv.binary.named import Operands
 from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.program import Program
 from globargs.support.names import show
@@ -13,10 +14,10 @@ SUMMARY = "gathers the constructors in a kernel that runs before any other"
 
 
 def run(program: Program, target: Target) -> bool:
-    index, editor, words = program.index, program.editor, program.index.words
-    modes = [(words[at + 1], words[at + 2]) for at in index.find(op.ExecutionMode)]
-    marked = {f: mode for f, mode in modes if mode in (Mode.INITIALIZER, Mode.FINALIZER)}
-    entries = [at for at in index.find(op.EntryPoint) if words[at + 2] in marked]
+    index, editor = program.index, program.editor
+    modes = index.each(op.ExecutionMode)
+    marked = {m.function: m.mode for m in modes if m.mode in (Mode.INITIALIZER, Mode.FINALIZER)}
+    entries = [entry for entry in index.each(op.EntryPoint) if entry.function in marked]
     if not entries:
         return False
     for function in marked.keys() & program.outline.bodies.keys():
@@ -26,18 +27,16 @@ def run(program: Program, target: Target) -> bool:
             raise Unrepairable(Obstacle(name, cause, "remove them"))
     void = editor.type(op.TypeVoid)
     code, interface = Builder.new_function(program, void), dict[int, None]()
-    for at in entries:
-        editor.remove(at)
-        if marked[words[at + 2]] == Mode.INITIALIZER:
-            code.value(op.FunctionCall, void, words[at + 2])
-            interface |= dict.fromkeys(words[index.after_string(at, 3) : index.end(at)])
+    for entry in entries:
+        editor.remove(entry.at)
+        if marked[entry.function] == Mode.INITIALIZER:
+            code.value(op.FunctionCall, void, entry.function)
+            interface |= dict.fromkeys(entry.interface)
     code.do(op.Return)
-    for at in index.find(*groups.MODES):
-        if words[at + 1] in marked:
-            editor.remove(at)
+    for at in index.where(Operands.function, marked, index.find(*groups.MODES)):
+        editor.remove(at)
     if Mode.FINALIZER in marked.values():
         program.warnings.append(reasons.NO_DESTRUCTORS)
-    editor.add(
-        op.EntryPoint, KERNEL_MODEL, code.function.id, *string(tables.CONSTRUCTOR), *interface
-    )
+    name_words = string(tables.CONSTRUCTOR)
+    editor.add(op.EntryPoint, KERNEL_MODEL, code.function.id, *name_words, *interface)
     return True

@@ -15,7 +15,7 @@ def run(program: Program, target: Target) -> bool:
     named = symbols.named_by(symbols.expressions) & symbols.functions.keys()
     roots = {*symbols.entry_points, *Scanner(symbols).address_taken_functions(), *named}
     live = symbols.reached(roots & symbols.bodies.keys())
-    called = {program.index.words[at + 3] for function in live for at in symbols.calls[function]}
+    called = {callee for function in live for callee in symbols.called[function]}
     dead = symbols.functions.keys() - live - called - roots
     program.remove_functions(dead)
     return bool(dead)

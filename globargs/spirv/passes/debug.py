@@ -2,6 +2,7 @@
 
 from globargs.model.target import Target
 from globargs.spirv.binary import groups, op
+from globargs.spirv.binary.named import Operands
 from globargs.spirv.globals.signatures import ARGUMENT_STRINGS
 from globargs.spirv.ir.program import Program
 
@@ -16,34 +17,28 @@ SUMMARY = "drops debug information"
 
 
 def run(program: Program, target: Target) -> bool:
-    index, editor, words = program.index, program.editor, program.index.words
+    index, editor = program.index, program.editor
     for at in index.find(op.Line, op.NoLine, op.SourceContinued, op.ModuleProcessed):
         editor.remove(at)
-    for at in index.find(op.Source):
-        editor.resize(at, (words[at] >> 16) - 3, [])
+    for source in index.each(op.Source):
+        editor.resize(source.at, len(source.after(Operands.version)), [])
     needed: set[int] = set()
     for at in index.find(*groups.EXTENDED):
         if index.is_debug(at):
-            editor.remove(at)
-            editor.forgotten.add(words[at + 2])
+            editor.delete(at)
         else:
-            needed.update(index.tail(at, 5))
-    for at in index.find(op.String):
-        if words[at + 1] not in needed and not index.string(at, 2).startswith(
-            tuple(ARGUMENT_STRINGS)
-        ):
-            editor.remove(at)
-            editor.forgotten.add(words[at + 1])
-    for at in index.find(op.ExtInstImport):
-        if words[at + 1] in index.debug_sets:
-            editor.remove(at)
-            editor.forgotten.add(words[at + 1])
+            needed.update(index.view(at).arguments)
+    for text in index.each(op.String):
+        if text.id not in needed and not text.name.startswith(tuple(ARGUMENT_STRINGS)):
+            editor.delete(text.at)
+    for result in index.debug_sets:
+        editor.delete(index.definition(result))
     others = [name for s, name in index.extended_sets.items() if s not in index.debug_sets]
     if not any(name.startswith("NonSemantic.") for name in others):
-        for at in index.find(op.Extension):
-            if index.string(at, 1) in _DEBUG_EXTENSIONS:
-                editor.remove(at)
-    for at in index.find(op.Capability):
-        if words[at + 1] == _DEBUG_MODULE_CAPABILITY:
-            editor.remove(at)
+        for extension in index.each(op.Extension):
+            if extension.name in _DEBUG_EXTENSIONS:
+                editor.remove(extension.at)
+    for each in index.each(op.Capability):
+        if each.capability == _DEBUG_MODULE_CAPABILITY:
+            editor.remove(each.at)
     return True

@@ -6,6 +6,7 @@ That changes the last digits of a sum, and undoes compensated summation altogeth
 from globargs.model.target import Target
 from globargs.spirv.binary import op
 from globargs.spirv.binary.enums import Decoration
+from globargs.spirv.binary.named import Operands
 from globargs.spirv.ir.program import Program
 
 SUMMARY = "keeps floating-point sums in the order in which they were written"
@@ -14,14 +15,11 @@ _NO_LIBERTIES = 0
 
 
 def run(program: Program, target: Target) -> bool:
-    index, words = program.index, program.index.words
-    products = {words[at + 2] for at in index.code(op.FMul)}
-    stated = index.decorated(Decoration.FAST_MATH)
-    unfusable = [
-        words[at + 2]
-        for at in index.code(op.FAdd, op.FSub)
-        if products.isdisjoint(words[at + 3 : at + 5]) and words[at + 2] not in stated
-    ]
+    index, sums = program.index, program.index.code(op.FAdd, op.FSub)
+    products, stated = index.by_id(index.code(op.FMul)), index.decorated(Decoration.FAST_MATH)
+    fusable = {*index.where(Operands.operand_1, products, sums)}
+    fusable.update(index.where(Operands.operand_2, products, sums))
+    unfusable = [r for r, at in index.by_id(sums).items() if at not in fusable and r not in stated]
     for result in unfusable:
         program.editor.add(op.Decorate, result, Decoration.FAST_MATH, _NO_LIBERTIES)
     return bool(unfusable)

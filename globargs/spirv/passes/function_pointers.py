@@ -10,7 +10,8 @@ from globargs.plan.dispatch import Calls, Version
 from globargs.spirv.analysis import pointers
 from globargs.spirv.binary import op
 from globargs.spirv.binary.editor import instruction, string
-from globargs.spirv.binary.enums import BY_VALUE, PARAMETER_ATTRIBUTE, Decoration, Space
+from globargs.spirv.binary.enums import Decoration, Space
+from globargs.spirv.binary.named import Operands
 from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.code import Function, Instruction
 from globargs.spirv.ir.program import Program
@@ -22,20 +23,17 @@ _CALLS = (op.FunctionCall, op.FunctionPointerCallINTEL)
 
 def run(program: Program, target: Target) -> bool:
     index, outline = program.index, program.outline
-    addresses = {
-        index.words[at + 2]: index.words[at + 3]
-        for at in index.find(op.ConstantFunctionPointerINTEL)
-    }
+    addresses = {each.id: each.function for each in index.each(op.ConstantFunctionPointerINTEL)}
     names = {function: outline.name(function) for function in outline.functions}
     functions = {result: program.function(result) for result in outline.bodies}
     # llvm-spirv 15 compares a function itself.
     casts = [c for f in functions.values() for c in f.instructions(op.ConvertPtrToU)]
-    casts = [cast for cast in casts if cast.operands[0] in names]
-    taken = sorted({*addresses.values(), *(cast.operands[0] for cast in casts)})
+    casts = [cast for cast in casts if cast.pointer in names]
+    taken = sorted({*addresses.values(), *(cast.pointer for cast in casts)})
     by_name = dispatch.numbers(names[function] for function in taken)
     numbers = {function: by_name[names[function]] for function in taken}
     for cast in casts:
-        number = program.editor.integer(program.bits(cast.type), numbers[cast.operands[0]])
+        number = program.editor.integer(program.bits(cast.type), numbers[cast.pointer])
         cast.opcode, cast.operands = op.CopyObject, [number]
     _check_nulls(program, functions)
     _redeclare(program, {address: numbers[function] for address, function in addresses.items()})
@@ -63,8 +61,8 @@ def run(program: Program, target: Target) -> bool:
             if call.opcode == op.FunctionPointerCallINTEL:
                 call.operands.insert(0, switches.get(call, next(sites)))
                 call.opcode, call.id_positions = op.FunctionCall, range(len(call.operands))
-            elif call.operands[0] in body.direct:
-                call.operands[0] = made[body.direct[call.operands[0]]].id
+            elif call.function in body.direct:
+                call.function = made[body.direct[call.function]].id
     for kernel in outline.entry_points.keys() - set[int]().union(*outline.callees.values()):
         _take_numbers(program, functions[kernel])
     return True
@@ -74,21 +72,16 @@ def _take_numbers(program: Program, kernel: Function) -> None:
     """A runtime would take a pointer parameter for memory, and the driver would refuse it."""
     editor = program.editor
     for place, old in enumerate(kernel.parameters):
-        marks = program.decorations(old.id)
-        is_copy = any(
-            tuple(program.index.tail(at, 2)) == (PARAMETER_ATTRIBUTE, BY_VALUE) for at in marks
-        )
-        if program.space(old.type) == Space.FUNCTION and not is_copy:
-            number = Instruction(
-                op.FunctionParameter, program.address_type, editor.new_id(), [], ()
-            )
+        if program.space(old.type) == Space.FUNCTION and old.id not in program.index.by_value:
+            word = program.address_type
+            number = Instruction(op.FunctionParameter, word, editor.new_id(), [], ())
             kernel.parameters[place] = number
             code = kernel.blocks[0].instructions
             start = next(at for at, each in enumerate(code) if each.opcode != op.Variable)
             code.insert(start, Instruction(op.ConvertUToPtr, old.type, old.id, [number.id], (0,)))
             types = (each.type for each in kernel.parameters)
-            kernel.head.operands[1] = editor.type(op.TypeFunction, kernel.head.type, *types)
-            for at in marks:
+            kernel.head.function_type = editor.type(op.TypeFunction, kernel.head.type, *types)
+            for at in program.decorations(old.id):
                 editor.remove(at)
             _forget_namesake(program, kernel)
 
@@ -96,18 +89,16 @@ def _take_numbers(program: Program, kernel: Function) -> None:
 def _forget_namesake(program: Program, kernel: Function) -> None:
     """PoCL would launch the function that has the kernel's name, with its old parameters."""
     index, outline = program.index, program.outline
-    names = {index.string(at, 3) for at in outline.entry_points[kernel.id]}
+    names = outline.kernel_names(kernel.id)
     for callee in outline.callees[kernel.id]:
         if index.symbol(callee) in names:
-            for at in program.decorations(callee):
-                if index.words[at + 2] == Decoration.LINKAGE:
-                    program.editor.remove(at)
-            if callee in index.names:
-                program.editor.remove(index.names[callee])
+            for marks in index.decorated(Decoration.LINKAGE), index.names:
+                if callee in marks:
+                    program.editor.remove(marks[callee])
 
 
 def _types(program: Program, call: Instruction) -> list[int]:
-    return [call.type, *map(program.type_of, call.operands[1:])]
+    return [call.type, *map(program.type_of, call.arguments)]
 
 
 def _signature(program: Program, types: Sequence[int]) -> tuple[object, ...]:
@@ -116,9 +107,7 @@ def _signature(program: Program, types: Sequence[int]) -> tuple[object, ...]:
 
 
 def _is_private_null(program: Program, value: int) -> bool:
-    return program.space(program.type_of(value)) == Space.FUNCTION and pointers.is_null(
-        program, value
-    )
+    return program.space_of(value) == Space.FUNCTION and pointers.is_null(program, value)
 
 
 def _check_nulls(program: Program, functions: Mapping[int, Function]) -> None:
@@ -127,9 +116,7 @@ def _check_nulls(program: Program, functions: Mapping[int, Function]) -> None:
         for each in function.instructions(op.Phi, op.Select, op.PtrEqual, op.IEqual, op.INotEqual):
             sides = pointers.compared(program, each) or each.inputs()
             roots = [program.definition(pointers.root(program, side)) for side in sides]
-            is_data = any(
-                r.opcode == op.Variable and r.operands[0] == Space.FUNCTION for r in roots
-            )
+            is_data = Space.FUNCTION in [r.storage_class for r in roots if r.opcode == op.Variable]
             if is_data and any(_is_private_null(program, side) for side in sides):
                 name = program.outline.name(result)
                 cause = f"{name!r} has null private pointers beside pointers to functions"
@@ -140,28 +127,26 @@ def _check_nulls(program: Program, functions: Mapping[int, Function]) -> None:
 
 def _redeclare(program: Program, numbers: Mapping[int, int]) -> None:
     """Pointers to functions become private pointers to bytes, made from numbers."""
-    index, editor, words = program.index, program.editor, program.index.words
+    index, editor = program.index, program.editor
     byte, word = editor.integer_type(8), program.address_type
     first = min(index.find(op.TypeVoid, op.TypeInt, op.TypeFloat, op.TypeBool))
     for each in dict.fromkeys((byte, word)):
         editor.insert(first, program.definition(each).words())
         if editor.declared.pop(each, None) is None:
             editor.remove(index.declared[each])
-    for at in index.find(op.TypePointer):
-        if (
-            words[at + 2] == Space.CODE
-            or program.definition(words[at + 3]).opcode == op.TypeFunction
-        ):
-            program.redeclare(words[at + 1], op.TypePointer, Space.FUNCTION, byte)
-    nulls = [words[at + 2] for at in index.declarations(op.ConstantNull)]
+    for pointer in index.each(op.TypePointer):
+        is_code = pointer.storage_class == Space.CODE
+        if is_code or program.definition(pointer.pointee).opcode == op.TypeFunction:
+            program.redeclare(pointer.id, op.TypePointer, Space.FUNCTION, byte)
+    nulls = index.by_id(index.declarations(op.ConstantNull))
     zeros = {null: 0 for null in nulls if _is_private_null(program, null)}
     for address, number in (zeros | dict(numbers)).items():
         integer, literal = editor.new_id(), (number, 0)[: program.address_bits // 32]
         editor.insert(index.declared[address], instruction(op.Constant, word, integer, *literal))
         program.redeclare(address, op.SpecConstantOp, op.ConvertUToPtr, integer)
-    for at in index.find(op.Decorate):
-        if words[at + 2] in (Decoration.REFERENCED_INDIRECTLY, Decoration.ARGUMENT_ATTRIBUTE):
-            editor.remove(at)
+    marks = (Decoration.REFERENCED_INDIRECTLY, Decoration.ARGUMENT_ATTRIBUTE)
+    for at in index.where(Operands.decoration, marks, index.find(op.Decorate)):
+        editor.remove(at)
     program.withdraw(["FunctionPointersINTEL", "IndirectReferencesINTEL"])
 
 
@@ -199,11 +184,7 @@ class _Switches:
             pairs = zip(callee.parameters, arguments, strict=True)
             passed = [code.cast(op.Bitcast, parameter.type, value) for parameter, value in pairs]
             result = code.value(op.FunctionCall, callee.head.type, callee.id, *passed)
-            code.do(
-                *[op.Return]
-                if is_void
-                else [op.ReturnValue, code.cast(op.Bitcast, returned, result)]
-            )
+            code.leave(0 if is_void else code.cast(op.Bitcast, returned, result))
             code.start(following)
-        code.do(*[op.Return] if is_void else [op.ReturnValue, program.null(returned)])
+        code.leave(0 if is_void else program.null(returned))
         return code.function.id

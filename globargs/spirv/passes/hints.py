@@ -3,11 +3,13 @@
 from collections.abc import Set
 
 from globargs.model.target import Target
+from globargs.spirv.analysis.pointers import PLAIN_ACCESSES
 from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.capabilities import CAPABILITIES, Needs
-from globargs.spirv.binary.enums import PARAMETER_ATTRIBUTE
+from globargs.spirv.binary.enums import Decoration
 from globargs.spirv.binary.index import Index
-from globargs.spirv.binary.operands import mask_parameters, result_offset
+from globargs.spirv.binary.named import Operands
+from globargs.spirv.binary.operands import mask_parameters
 from globargs.spirv.ir.program import Program
 
 SUMMARY = "drops hints, and capabilities and extensions that nothing uses"
@@ -24,12 +26,7 @@ _HINTS = (
     *("RegisterLimitsINTEL", "RuntimeAlignedAttributeALTERA", "SubgroupBufferPrefetchINTEL"),
     "UnstructuredLoopControlsINTEL",
 )
-_FAST_MATH_MODE = 40
-_MEMORY_MASKS = {op.Load: 4, op.Store: 3, op.CopyMemory: 3, op.CopyMemorySized: 4}
-_DECORATION_OFFSETS = {
-    **dict.fromkeys(groups.DECORATIONS, 2),
-    **dict.fromkeys((op.MemberDecorate, op.MemberDecorateString), 3),
-}
+_DECORATIONS = (*groups.DECORATIONS, op.MemberDecorate, op.MemberDecorateString)
 
 
 def run(program: Program, target: Target) -> bool:
@@ -54,29 +51,26 @@ def _is_unused(index: Index, needs: Needs) -> bool:
 
 
 def _strip(program: Program, needs: Needs) -> None:
-    index, editor, words = program.index, program.editor, program.index.words
+    index, editor = program.index, program.editor
     for at in index.find(*needs.get("Opcode", ())):
+        editor.delete(at)
+    for at in index.where(Operands.mode, needs.get("ExecutionMode", ()), index.find(*groups.MODES)):
         editor.remove(at)
-        if offset := result_offset(index.opcode(at)):
-            editor.forgotten.add(words[at + offset])
-    for at in index.find(*groups.MODES):
-        if words[at + 2] in needs.get("ExecutionMode", ()):
-            editor.remove(at)
-    attributes = {(PARAMETER_ATTRIBUTE, n) for n in needs.get("FunctionParameterAttribute", ())}
-    for opcode, offset in _DECORATION_OFFSETS.items():
-        for at in index.find(opcode):
-            said = tuple(index.tail(at, offset))
-            if said[0] in needs.get("Decoration", ()) or said in attributes:
-                editor.remove(at)
-            elif said[0] == _FAST_MATH_MODE:
-                editor.words[at + offset + 1] &= ~sum(needs.get("FPFastMathMode", ()))
-    for at in index.find(op.LoopMerge) if "LoopControl" in needs else ():
-        editor.words[at + 3] = 0
-        editor.resize(at, index.end(at) - at - 4, [])
-    for at in index.find(*_MEMORY_MASKS) if "MemoryAccess" in needs else ():
-        old = index.tail(at, _MEMORY_MASKS[index.opcode(at)]).tolist()
+    unwanted, attributes = needs.get("Decoration", ()), needs.get("FunctionParameterAttribute", ())
+    kinds = (*unwanted, Decoration.ATTRIBUTE, Decoration.FAST_MATH)
+    for mark in index.views(index.where(Operands.decoration, kinds, index.find(*_DECORATIONS))):
+        if mark.decoration == Decoration.FAST_MATH:
+            place = index.place(Operands.parameter, mark.at)
+            editor.words[place] &= ~sum(needs.get("FPFastMathMode", ()))
+        elif mark.decoration in unwanted or mark.parameter in attributes:
+            editor.remove(mark.at)
+    for merge in index.each(op.LoopMerge) if "LoopControl" in needs else ():
+        editor.put(merge.at, Operands.loop_control, 0)
+        editor.resize(merge.at, len(merge.after(Operands.loop_control)), [])
+    for access in index.each(*PLAIN_ACCESSES) if "MemoryAccess" in needs else ():
+        old = list(access.memory_operands)
         if (new := _without(old, set(needs["MemoryAccess"]))) != old:
-            editor.resize(at, len(old), new)
+            editor.resize(access.at, len(old), new)
 
 
 def _without(operands: list[int], bits: Set[int]) -> list[int]:

@@ -35,7 +35,7 @@ def update_float(
     word = editor.integer_type(bits)
     if bits == 64:
         editor.require(Capability.INT64_ATOMICS)
-    space = program.space(program.type_of(pointer))
+    space = program.space_of(pointer)
     place = code.cast(op.Bitcast, editor.pointer_type(space or Space.GLOBAL, word), pointer)
     relaxed = editor.integer(32, _RELAXED)
 
@@ -50,7 +50,7 @@ def update_float(
 
 
 def pointing_to(code: Builder, pointer: int, held: int) -> int:
-    space = code.program.definition(code.program.type_of(pointer)).operands[0]
+    space = code.program.definition(code.program.type_of(pointer)).storage_class
     return code.cast(op.Bitcast, code.editor.pointer_type(space, held), pointer)
 
 

@@ -4,18 +4,16 @@ llvm-spirv puts a line number, a debug instruction or even the loop's condition 
 """
 
 from globargs.model.target import Target
-from globargs.spirv.binary import groups, op
+from globargs.spirv.binary import groups
 from globargs.spirv.ir.program import Program
 
 SUMMARY = "moves a loop's merge instruction next to its branch"
-
-_BRANCHES = (op.Branch, op.BranchConditional, op.Switch)
 
 
 def run(program: Program, target: Target) -> bool:
     index = program.index
     hints = index.code(*groups.MERGE_HINTS)
-    misplaced = [at for at in hints if index.opcode(index.end(at)) not in _BRANCHES]
+    misplaced = [at for at in hints if index.opcode(index.end(at)) not in groups.BRANCHES]
     for function in program.functions_at(misplaced):
         for block in function.blocks:
             *body, branch = block.instructions

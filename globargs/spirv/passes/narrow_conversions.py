@@ -5,7 +5,7 @@ C++ leaves the result undefined, but image code counts on it.
 
 from globargs.model.target import Target
 from globargs.spirv.binary import op
-from globargs.spirv.ir.builder import Builder
+from globargs.spirv.ir.builder import Builder, replace_each
 from globargs.spirv.ir.code import Instruction
 from globargs.spirv.ir.program import Program
 
@@ -15,20 +15,17 @@ _CONVERSIONS = (op.ConvertFToU, op.ConvertFToS)
 
 
 def run(program: Program, target: Target) -> bool:
-    index, words = program.index, program.index.words
+    index = program.index
     # A decoration asks for saturation, or for another rounding.
     narrow = {
-        words[at + 2]: at
-        for at in index.code(*_CONVERSIONS)
-        if program.bits(words[at + 1]) in (8, 16) and not program.decorations(words[at + 2])
+        result: at
+        for result, at in index.by_id(index.code(*_CONVERSIONS)).items()
+        if program.bits(index.type_at(at)) in (8, 16) and not program.decorations(result)
     }
+    functions = program.functions_at(narrow.values())
+    return replace_each(program, functions, lambda each: each.id in narrow, _in_two_steps)
 
-    def is_narrow(each: Instruction) -> bool:
-        return each.id in narrow
 
-    for function in program.functions_at(narrow.values()):
-        code = Builder(program, function)
-        for each in code.visit(is_narrow):
-            wide = code.value(op.ConvertFToS, program.editor.integer_type(32), *each.operands)
-            code.value(op.UConvert, each.type, wide, result=each.id)
-    return bool(narrow)
+def _in_two_steps(code: Builder, conversion: Instruction) -> None:
+    wide = code.value(op.ConvertFToS, code.editor.integer_type(32), conversion.operand)
+    code.value(op.UConvert, conversion.type, wide, result=conversion.id)

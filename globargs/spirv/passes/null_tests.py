@@ -4,6 +4,7 @@ from globargs.model.target import Target
 from globargs.spirv.analysis import pointers
 from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.enums import Space
+from globargs.spirv.binary.named import Operands
 from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.code import Function, Instruction
 from globargs.spirv.ir.program import Program
@@ -13,19 +14,18 @@ from globargs.spirv.passes import idioms
 SUMMARY = "keeps llvmpipe from loading through a pointer before it is tested for null"
 
 _EQUALITY = (op.IEqual, op.INotEqual, op.PtrEqual, op.PtrNotEqual)
+_WRITES = {op.Store, *groups.ATOMICS} - {op.AtomicLoad}
 _FAR = (Space.GLOBAL, Space.CONSTANT, Space.GENERIC)
 
 
 def run(program: Program, target: Target) -> bool:
-    index, words = program.index, program.index.words
-    addresses = {words[at + 2] for at in index.code(op.ConvertPtrToU)}
-    tests = [
-        at
-        for at in index.code(*_EQUALITY)
-        if index.opcode(at) not in (op.IEqual, op.INotEqual)
-        or addresses & {*words[at + 3 : at + 5]}
-    ]
-    return any([_guard(program, function) for function in program.functions_at(tests)])  # noqa: C419
+    index = program.index
+    addresses = index.by_id(index.code(op.ConvertPtrToU))
+    tests = list(index.code(op.PtrEqual, op.PtrNotEqual))
+    for side in Operands.operand_1, Operands.operand_2:
+        tests += index.where(side, addresses, index.code(op.IEqual, op.INotEqual))
+    changes = [_guard(program, function) for function in program.functions_at(sorted(tests))]
+    return any(changes)
 
 
 def _guard(program: Program, function: Function) -> bool:
@@ -34,19 +34,20 @@ def _guard(program: Program, function: Function) -> bool:
     for test in function.instructions(*_EQUALITY):
         sides = pointers.compared(program, test)
         for pointer, other in (sides, sides[::-1]):
-            if program.space(program.type_of(pointer)) in _FAR and pointers.is_null(program, other):
+            if program.space_of(pointer) in _FAR and pointers.is_null(program, other):
                 tested |= _roots(program, pointer)
     if not tested:
         return False
 
     def exposed(each: Instruction) -> list[int]:
         """A callee may be inlined, and then its loads are as much at risk."""
-        is_write = each.opcode == op.Store or each.opcode in groups.ATOMICS[1:]
-        positions = each.id_positions[1:] if each.opcode == op.FunctionCall else ()
+        if each.opcode in _WRITES:
+            return []
+        is_call = each.opcode == op.FunctionCall
         return [
             position
-            for position in positions or (() if is_write else pointers.accessed(program, each))
-            if program.space(program.type_of(each.operands[position])) in _FAR
+            for position in (each.id_positions[1:] if is_call else pointers.accessed(program, each))
+            if program.space_of(each.operands[position]) in _FAR
             and not tested.isdisjoint(_roots(program, each.operands[position]))
         ]
 
@@ -72,7 +73,7 @@ def _roots(program: Program, pointer: int) -> set[tuple[int, bool]]:
         if (made.id, is_loaded) not in found and (is_loaded or made.id in program.values):
             found.add((made.id, is_loaded))
             if made.opcode == op.Phi:
-                pending += ((each, is_loaded) for each in made.operands[::2])
+                pending += ((each, is_loaded) for each, _ in made.edges())
             elif made.opcode == op.Load:
-                pending.append((made.operands[0], True))
+                pending.append((made.pointer, True))
     return found

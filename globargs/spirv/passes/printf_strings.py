@@ -9,6 +9,7 @@ from globargs.spirv.analysis.scan import Scanner
 from globargs.spirv.analysis.symbols import Symbols
 from globargs.spirv.binary import op, std
 from globargs.spirv.binary.enums import Space
+from globargs.spirv.binary.named import Operands
 from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.code import Instruction
 from globargs.spirv.ir.program import Program
@@ -28,25 +29,19 @@ def run(program: Program, target: Target) -> bool:
     texts = {each.position: each for each in Scanner(symbols).literals.operands}
 
     def is_whole_constant(position: int) -> bool:
-        if (
-            position not in texts
-            or symbols.variables[texts[position].variable].space != Space.CONSTANT
-        ):
+        if position not in texts or texts[position].offset:
             return False
-        return not texts[position].offset
+        return symbols.variables[texts[position].variable].space == Space.CONSTANT
 
     formats = {}
     for at in calls:
-        start = at + literals.FORMAT_OFFSET
+        start = index.place(Operands.arguments, at)
         if start not in texts:
             raise _unrepairable(program, symbols.body_at(at).id, "a format that is not a literal")
-        strings = [
-            start + place
-            for found, place in printf.conversions(texts[start].text)
-            if found[2] == b"s"
-        ]
+        conversions = printf.conversions(texts[start].text)
+        strings = [start + place for found, place in conversions if found[2] == b"s"]
         if not all(map(is_whole_constant, [start, *(p for p in strings if p < index.end(at))])):
-            formats[index.words[at + 2]] = at, texts[start].text[:-1]
+            formats[index.view(at).id] = at, texts[start].text[:-1]
     for function in program.functions_at(at for at, _ in formats.values()):
         code = Builder(program, function)
         for call in code.visit(lambda each: each.id in formats):
@@ -64,7 +59,7 @@ class _Printer:
     def __init__(self, code: Builder, call: Instruction) -> None:
         self._code = code
         self._call = call
-        self._arguments = call.operands[2:]
+        self._arguments = call.arguments
 
     def print(self, text: bytes) -> int:
         done, used = 0, 1
@@ -85,7 +80,7 @@ class _Printer:
 
     def _string(self, string: int, flags: bytes, width: bytes, precision: bytes | None) -> None:
         code, editor, program = self._code, self._code.editor, self._code.program
-        space = program.space(program.type_of(string))
+        space = program.space_of(string)
         if space is None:
             raise _unrepairable(program, code.function.id, "`%s` for what is not a pointer")
         byte_pointer = editor.pointer_type(space, editor.integer_type(8))

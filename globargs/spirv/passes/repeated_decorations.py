@@ -8,12 +8,10 @@ SUMMARY = "drops decorations that are given twice"
 
 
 def run(program: Program, target: Target) -> bool:
-    index, seen, repeats = program.index, set(), []
-    for at in index.find(op.Decorate):
-        said = index.tail(at, 1).tobytes()
+    seen = set()
+    for at in program.index.find(op.Decorate):
+        said = program.index.parts(at).tobytes()
         if said in seen:
-            repeats.append(at)
+            program.editor.remove(at)
         seen.add(said)
-    for at in repeats:
-        program.editor.remove(at)
-    return bool(repeats)
+    return len(seen) < len(program.index.find(op.Decorate))

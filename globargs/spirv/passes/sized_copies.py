@@ -11,7 +11,7 @@ from globargs.spirv.analysis.constants import Evaluator
 from globargs.spirv.analysis.types import Types, Unsupported
 from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.enums import ALIGNED_ACCESS, Space
-from globargs.spirv.ir.builder import Builder
+from globargs.spirv.ir.builder import Builder, replace_each
 from globargs.spirv.ir.code import Instruction
 from globargs.spirv.ir.program import Program
 from globargs.spirv.passes import idioms
@@ -24,26 +24,22 @@ _MOST_UNITS = 64
 
 
 def run(program: Program, target: Target) -> bool:
-    types, changed = Evaluator(program.index).types, False
-    for function in program.functions_with(op.CopyMemorySized):
-        risky = {
-            each
-            for each in function.instructions(op.CopyMemorySized)
-            if not all(_is_covered(program, types, each, end) for end in each.operands[:2])
-            or _is_within_variable(program, each)
-        }
-        if risky:
-            code, changed = Builder(program, function), True
-            for each in code.visit(risky.__contains__):
-                _retype(code, each)
-    return changed
+    types = Evaluator(program.index).types
+
+    def is_risky(each: Instruction) -> bool:
+        if each.opcode != op.CopyMemorySized:
+            return False
+        covered = (_is_covered(program, types, each, e) for e in (each.destination, each.source))
+        return not all(covered) or _is_within_variable(program, each)
+
+    return replace_each(program, program.functions_with(op.CopyMemorySized), is_risky, _retype)
 
 
 def _is_covered(program: Program, types: Types, copy: Instruction, pointer: int) -> bool:
     """Whether what Mesa takes the pointer to name holds all the bytes, or never changes."""
-    if program.space(program.type_of(pointer)) == Space.CONSTANT:
+    if program.space_of(pointer) == Space.CONSTANT:
         return True
-    made, size = _uncast(program, pointer), program.number(copy.operands[2])
+    made, size = _uncast(program, pointer), program.number(copy.size)
     if made.opcode in groups.VARIABLES:
         return True
     held = program.pointee(made.type) if made.opcode in groups.TYPED_CHAINS else 0
@@ -62,14 +58,14 @@ def _uncast(program: Program, pointer: int) -> Instruction:
 
 def _is_within_variable(program: Program, copy: Instruction) -> bool:
     """From the start of a variable to one of its parts, or the reverse."""
-    ends = copy.operands[:2]
+    ends = copy.destination, copy.source
     starts = {made.id for end in ends if (made := _uncast(program, end)).opcode == op.Variable}
     return {pointers.root(program, end) for end in ends} == starts and len(starts) == 1
 
 
 def _may_overlap(program: Program, copy: Instruction) -> bool:
-    ends = copy.operands[:2]
-    spaces = {program.space(program.type_of(end)) for end in ends}
+    ends = copy.destination, copy.source
+    spaces = set(map(program.space_of, ends))
     roots = {pointers.root(program, end) for end in ends}
     are_apart = len(roots) == 2 and all(program.definition(r).opcode == op.Variable for r in roots)
     return not are_apart and (len(spaces) == 1 or spaces == {Space.GENERIC, Space.GLOBAL})
@@ -77,7 +73,7 @@ def _may_overlap(program: Program, copy: Instruction) -> bool:
 
 def _retype(code: Builder, copy: Instruction) -> None:
     program, editor = code.program, code.editor
-    to, source, length = copy.operands[:3]
+    to, source, length = copy.destination, copy.source, copy.size
     size, may_overlap = program.number(length), _may_overlap(program, copy)
     unit = math.gcd(size or 1, pointers.alignment(copy) or 1, _LARGEST_UNIT)
     if size is None:

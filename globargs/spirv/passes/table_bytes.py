@@ -8,9 +8,8 @@ SUMMARY = "writes the zero bytes of argument tables as chipStar's runtime expect
 
 
 def run(program: Program, target: Target) -> bool:
-    words = program.index.words
-    nulls = program.index.declarations(op.ConstantNull)
-    zeros = [words[at + 2] for at in nulls if program.bits(words[at + 1]) == 8]
+    nulls = program.index.views(program.index.declarations(op.ConstantNull))
+    zeros = [null.id for null in nulls if program.bits(null.type) == 8]
     for zero in zeros:
         program.redeclare(zero, op.Constant, 0)
     return bool(zeros)

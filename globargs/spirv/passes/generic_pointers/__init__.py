@@ -9,9 +9,10 @@ from globargs.plan import callgraph
 from globargs.spirv.analysis import pointers
 from globargs.spirv.analysis.spaces import Context, Inference
 from globargs.spirv.binary import groups, op
-from globargs.spirv.binary.enums import BY_VALUE, PARAMETER_ATTRIBUTE, Space
+from globargs.spirv.binary.enums import Space
+from globargs.spirv.binary.named import Operands
 from globargs.spirv.ir.builder import Builder
-from globargs.spirv.ir.code import Function, Instruction
+from globargs.spirv.ir.code import Function
 from globargs.spirv.ir.program import Program
 from globargs.spirv.ir.promote import promote_pointers
 from globargs.spirv.passes.generic_pointers.rewrite import Copy, Rewriter
@@ -53,11 +54,11 @@ def _mesa_copes(program: Program, function: Function) -> bool:
     for each in function.instructions(op.PtrCastToGeneric, op.GenericCastToPtr, *_QUERIES):
         if each.opcode in _QUERIES or program.space(each.type) in _NEAR:
             return False
-        if program.space(program.type_of(each.operands[0])) in _NEAR:
+        if program.space_of(each.pointer) in _NEAR:
             near.append(each.id)
     for value in near:
         for user in uses[value]:
-            is_stored = user.opcode == op.Store and user.operands[1] == value
+            is_stored = user.opcode == op.Store and user.value == value
             if pointers.base_position(program, user) is not None:
                 near.append(user.id)
             elif is_stored or user.opcode not in (op.Load, op.Store):
@@ -67,16 +68,11 @@ def _mesa_copes(program: Program, function: Function) -> bool:
 
 def _generic_by_value(program: Program) -> dict[int, int]:
     """Each generic parameter that stands for a copy of what it points at, with its decoration."""
-    index, words = program.index, program.index.words
-    generic = {
-        words[at + 2]
-        for at in index.find(op.FunctionParameter)
-        if program.space(words[at + 1]) == Space.GENERIC
-    }
+    index = program.index
     return {
-        words[at + 1]: at
-        for at in index.find(op.Decorate)
-        if words[at + 1] in generic and tuple(index.tail(at, 2)) == (PARAMETER_ATTRIBUTE, BY_VALUE)
+        parameter: index.by_value[parameter]
+        for parameter, at in index.by_id(index.find(op.FunctionParameter)).items()
+        if parameter in index.by_value and program.space(index.type_at(at)) == Space.GENERIC
     }
 
 
@@ -121,14 +117,11 @@ def _copies(program: Program, inference: Inference, kernels: list[Context]) -> d
 
 def _make_generic_types_global(program: Program) -> None:
     index, editor = program.index, program.editor
-    types = [index.words[at + 1] for at in index.find(*groups.POINTER_TYPES)]
-    types += [
-        new for new, words in editor.declared.items() if words[0] & 0xFFFF in groups.POINTER_TYPES
-    ]
-    for type_id in types:
-        declared: Instruction = program.definition(type_id)
-        if declared.operands[0] == Space.GENERIC:
-            program.redeclare(type_id, declared.opcode, Space.GLOBAL, *declared.operands[1:])
-    for at in index.find(op.TypeForwardPointer):
-        if index.words[at + 2] == Space.GENERIC:
-            editor.words[at + 2] = Space.GLOBAL
+    types = [each.id for each in index.each(*groups.POINTER_TYPES)]
+    for made in map(program.definition, [*types, *editor.declared]):
+        if program.space(made.id) == Space.GENERIC:
+            pointee = made.after(Operands.storage_class)
+            program.redeclare(made.id, made.opcode, Space.GLOBAL, *pointee)
+    for each in index.each(op.TypeForwardPointer):
+        if each.storage_class == Space.GENERIC:
+            editor.put(each.at, Operands.storage_class, Space.GLOBAL)

@@ -12,6 +12,8 @@ _ARITHMETIC = {
     op.AtomicXor: op.BitwiseXor,
     op.AtomicFAddEXT: op.FAdd,
 }
+_IMPLIED = dict.fromkeys((op.AtomicIIncrement, op.AtomicIDecrement, op.AtomicFlagTestAndSet), 1)
+_IMPLIED[op.AtomicFlagClear] = 0
 _STANDARD = {
     op.AtomicSMin: std.s_min,
     op.AtomicSMax: std.s_max,
@@ -24,21 +26,17 @@ _STANDARD = {
 
 def plain(code: Builder, atomic: Instruction) -> int:
     """Builds it from a load and a store, and gives its result."""
-    opcode, pointer, value = atomic.opcode, atomic.operands[0], atomic.operands[-1]
-    old = code.load(pointer)
+    opcode, old = atomic.opcode, code.load(atomic.pointer)
     if opcode == op.AtomicLoad:
         return old
-    if opcode in (op.AtomicIIncrement, op.AtomicIDecrement, op.AtomicFlagTestAndSet):
-        value = code.like(old, 1)
+    value = code.like(old, _IMPLIED[opcode]) if opcode in _IMPLIED else atomic.value
     if opcode in _ARITHMETIC:
         value = code.compute(_ARITHMETIC[opcode], old, value)
     elif opcode in _STANDARD:
         value = code.standard(_STANDARD[opcode], atomic.type, old, value)
     elif opcode in (op.AtomicCompareExchange, op.AtomicCompareExchangeWeak):
-        value = code.select(code.compare(op.IEqual, old, value), atomic.operands[-2], old)
-    elif opcode == op.AtomicFlagClear:
-        value = code.like(old, 0)
-    code.do(op.Store, pointer, value)
+        value = code.select(code.compare(op.IEqual, old, atomic.comparator), value, old)
+    code.do(op.Store, atomic.pointer, value)
     if opcode == op.AtomicFlagTestAndSet:
         return code.compute(op.LogicalNot, code.equals(old, 0))
     return old if atomic.id else 0

@@ -52,7 +52,7 @@ class Copy:
         if program.space(head.type) == Space.GENERIC and self.result.returned in _NARROW:
             head.type = program.in_space(head.type, STORAGE[self.result.returned])
         types = [each.type for each in self.function.parameters]
-        head.operands[1] = program.editor.type(op.TypeFunction, head.type, *types)
+        head.function_type = program.editor.type(op.TypeFunction, head.type, *types)
 
 
 class Rewriter:
@@ -96,9 +96,7 @@ class Rewriter:
     def _was_generic(self, value: int) -> bool:
         program = self._program
         is_constant = value in program.index.declared or value in program.editor.declared
-        return value in self._generic or (
-            is_constant and program.space(program.type_of(value)) == Space.GENERIC
-        )
+        return value in self._generic or (is_constant and program.space_of(value) == Space.GENERIC)
 
     def _is_narrow(self, value: int) -> bool:
         return value in self._generic and self._spaces(value) in _NARROW
@@ -111,13 +109,13 @@ class Rewriter:
         elif opcode == op.FunctionCall and each.id in self._copy.result.callees:
             self._call(each)
         elif opcode == op.GenericCastToPtrExplicit:
-            code.define(each, self._checked_cast(each.operands[0], each.type))
+            code.define(each, self._checked_cast(each.pointer, each.type))
         elif each.id in self._origins:
             code.define(each, self._as(self._origins[each.id], each.type))
         elif opcode == op.GenericPtrMemSemantics:
             fence = lambda space: code.editor.integer(32, _FENCES[space])  # noqa: E731
-            code.define(each, self._by_space(each.operands[0], fence))
-        elif opcode in (op.ConvertPtrToU, op.Bitcast) and self._is_narrow(each.operands[0]):
+            code.define(each, self._by_space(each.pointer, fence))
+        elif opcode in (op.ConvertPtrToU, op.Bitcast) and self._is_narrow(each.operand):
             self._to_integer(each)
         elif opcode not in (op.LifetimeStart, op.LifetimeStop):
             self._adapt_operands(each)
@@ -153,7 +151,7 @@ class Rewriter:
         callee = called.function
         arguments = [
             self._as(value, parameter.type) if self._was_generic(value) else value
-            for value, parameter in zip(call.operands[1:], callee.parameters, strict=True)
+            for value, parameter in zip(call.arguments, callee.parameters, strict=True)
         ]
         call.operands = [callee.id, *arguments]
         if call.type == callee.head.type:
@@ -166,7 +164,7 @@ class Rewriter:
     def _as(self, pointer: int, type_id: int) -> int:
         """The same pointer with another type, whose space it is known to be in."""
         code, program = self._code, self._program
-        given, wanted = program.space(program.type_of(pointer)), program.space(type_id)
+        given, wanted = program.space_of(pointer), program.space(type_id)
         spaces, wanted_space = self._spaces(pointer), _BY_STORAGE.get(wanted, GLOBAL)
         if not spaces & ~NULL:
             return program.constant(op.ConstantNull if spaces else op.Undef, type_id)
@@ -181,7 +179,7 @@ class Rewriter:
     def _bits(self, pointer: int) -> int:
         """A pointer as the integer that its wide form is."""
         program = self._program
-        space = _BY_STORAGE.get(program.space(program.type_of(pointer)), GLOBAL)
+        space = _BY_STORAGE.get(program.space_of(pointer), GLOBAL)
         if program.address_bits < 64 and self._spaces(pointer) & (LOCAL | PRIVATE):
             name = self._copy.name
             cause = f"{show(name)} has a pointer whose space is known only at run time"
@@ -198,7 +196,7 @@ class Rewriter:
             code.keep(cast)
         else:
             resize = op.UConvert if cast.opcode == op.ConvertPtrToU else op.Bitcast
-            code.define(cast, code.cast(resize, cast.type, self._bits(cast.operands[0])))
+            code.define(cast, code.cast(resize, cast.type, self._bits(cast.operand)))
 
     def _checked_cast(self, pointer: int, type_id: int) -> int:
         """`to_global` and its kin."""
@@ -232,18 +230,19 @@ class Rewriter:
         code, program = self._code, self._program
         if not positions:
             is_atomic = access.opcode in groups.ATOMICS
-            if is_atomic and program.space(program.type_of(access.operands[0])) == Space.FUNCTION:
+            if is_atomic and program.space_of(access.pointer) == Space.FUNCTION:
                 return private_atomics.plain(code, access)
             single = access.copy()
             single.id = access.id and program.editor.new_id()
             return code.keep(single)
+        first, *others = positions
 
         def in_space(space: int) -> int:
             resolved = access.copy()
-            resolved.operands[positions[0]] = self._resolved(access.operands[positions[0]], space)
-            return self._access(resolved, positions[1:])
+            resolved.operands[first] = self._resolved(access.operands[first], space)
+            return self._access(resolved, others)
 
-        return self._by_space(access.operands[positions[0]], in_space)
+        return self._by_space(access.operands[first], in_space)
 
     def _resolved(self, pointer: int, space: int) -> int:
         code, program = self._code, self._program

@@ -18,11 +18,10 @@ SUMMARY = "emulates the warp width that a kernel requires"
 
 
 def run(program: Program, target: Target) -> bool:
-    index, words = program.index, program.index.words
     changed = False
-    for at in index.find(op.ExecutionMode):
-        if words[at + 2] == Mode.SUBGROUP_SIZE and words[at + 3] not in target.subgroup_sizes:
-            kernel, width = words[at + 1], words[at + 3]
+    for each in program.index.each(op.ExecutionMode):
+        if each.mode == Mode.SUBGROUP_SIZE and each.parameter not in target.subgroup_sizes:
+            kernel, width = each.function, each.parameter
             if not (uses := _uses(program, kernel)):
                 continue
             if why := _hindrance(program, kernel, uses, width):
@@ -33,7 +32,7 @@ def run(program: Program, target: Target) -> bool:
                 )
             else:
                 _emulate(program, kernel, uses, width)
-                program.editor.remove(at)
+                program.editor.remove(each.at)
                 changed = True
     return changed
 

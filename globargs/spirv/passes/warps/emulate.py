@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from globargs.spirv.binary import groups, op, std
-from globargs.spirv.binary.enums import BuiltIn, Decoration, Scope, Space
+from globargs.spirv.binary.enums import BuiltIn, Scope, Space
+from globargs.spirv.binary.named import Operands
 from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.code import Instruction
 from globargs.spirv.ir.program import Program
@@ -41,25 +42,20 @@ _EXTREMES = {
 _REDUCE, _INCLUSIVE, _EXCLUSIVE = range(3)
 
 
-def _built_in(program: Program, load: Instruction) -> int | None:
-    at = program.index.decorated(Decoration.BUILT_IN).get(load.operands[0])
-    return at and program.index.words[at + 3]
-
-
 def depends_on_width(program: Program, each: Instruction) -> bool:
     if each.opcode == op.Load:
-        return _built_in(program, each) in (*_WIDTH_BUILT_INS, *_LANE_MASKS)
+        return program.index.built_ins.get(each.pointer) in (*_WIDTH_BUILT_INS, *_LANE_MASKS)
     if each.opcode in (*groups.SCOPED_GROUPS, op.ControlBarrier):
-        return program.number(each.operands[0]) == Scope.SUBGROUP
+        return program.number(each.execution) == Scope.SUBGROUP
     return each.opcode in groups.INTEL_SUBGROUPS
 
 
 def is_supported(program: Program, each: Instruction) -> bool:
     if each.opcode == op.Load:
-        return _built_in(program, each) in _WIDTH_BUILT_INS
+        return program.index.built_ins.get(each.pointer) in _WIDTH_BUILT_INS
     if each.opcode in _SUMS or each.opcode in _EXTREMES:
         most = _EXCLUSIVE if each.opcode in _SUMS else _INCLUSIVE
-        return each.operands[1] <= most and bool(program.bits(each.type))
+        return each.operation <= most and bool(program.bits(each.type))
     if each.opcode in _SHUFFLES:
         return bool(program.bits(each.type))
     return each.opcode in (*_VOTES, op.GroupNonUniformBallot, op.ControlBarrier)
@@ -104,18 +100,19 @@ class Warp:
     def build(self, each: Instruction) -> int:
         code, opcode = self._code, each.opcode
         if opcode == op.Load:
-            return code.cast(op.UConvert, each.type, self._built_in(_built_in(code.program, each)))
+            which = code.program.index.built_ins[each.pointer]
+            return code.cast(op.UConvert, each.type, self._built_in(which))
         if opcode == op.ControlBarrier:
             self._barrier()
             return 0
-        value = each.operands[-2 if opcode in _SHUFFLES else -1]
+        value = each.predicate if opcode in (*_VOTES, op.GroupNonUniformBallot) else each.value
         code.do(op.Store, self._place(self._item), self._to_word(value))
         self._barrier()
-        result = self._shuffle(each) if opcode in _SHUFFLES else self._gather(each)
+        result = self._shuffle(each) if opcode in _SHUFFLES else self._gather(each, value)
         self._barrier()
         return result
 
-    def _built_in(self, which: int | None) -> int:
+    def _built_in(self, which: int) -> int:
         code = self._code
         if which in (BuiltIn.NUM_SUBGROUPS, BuiltIn.NUM_ENQUEUED_SUBGROUPS):
             last = code.compute(op.ISub, self._items, code.like(self._items, 1))
@@ -130,16 +127,15 @@ class Warp:
 
     def _shuffle(self, each: Instruction) -> int:
         code = self._code
-        lane = code.cast(op.UConvert, self._int, each.operands[-1])
+        lane = code.cast(op.UConvert, self._int, *each.after(Operands.value))
         if step := _SHUFFLES[each.opcode]:
             lane = code.compute(step, self._lane, lane)
         return self._read(
             code.select(code.compare(op.ULessThan, lane, self._lanes), lane, self._lane), each.type
         )
 
-    def _gather(self, each: Instruction) -> int:
+    def _gather(self, each: Instruction, own: int) -> int:
         code, opcode, editor = self._code, each.opcode, self._code.editor
-        own = each.operands[-1]
         if opcode == op.GroupNonUniformBallot:
             return self._ballot(each.type)
         if opcode in _VOTES:
@@ -151,7 +147,7 @@ class Warp:
                 ),
             )
         following = code.compute(op.IAdd, self._lane, editor.integer(32, 1))
-        end = (self._lanes, following, self._lane)[each.operands[1]]
+        end = (self._lanes, following, self._lane)[each.operation]
 
         def combine(so_far: int, lane: int) -> int:
             value = self._read(lane, each.type)
