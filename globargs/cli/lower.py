@@ -20,7 +20,7 @@ def main(options: SimpleNamespace, console: Console) -> int:
     if data.startswith(b"BC\xc0\xde") and not options.llvm_version:
         from globargs.llvm import toolchain
 
-        toolchain.start_reading(data)
+        data = toolchain.ReadAhead(data)
     from globargs.pipeline import api, formats
 
     result = api.lower(

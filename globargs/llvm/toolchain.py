@@ -7,7 +7,7 @@ import contextlib
 import re
 import shutil
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.util import find_spec
 from typing import NamedTuple
@@ -30,8 +30,9 @@ class Toolchain(NamedTuple):
     assembler: tuple[str, ...]
 
     def disassemble(self, bitcode: bytes) -> bytes:
-        started = _STARTED.pop((self, bitcode), None) if _STARTED else None
-        return started() if started else tools.run(self.disassembler, bitcode)[0]
+        if isinstance(bitcode, ReadAhead) and (text := bitcode.text_from(self)):
+            return text
+        return tools.run(self.disassembler, bitcode)[0]
 
     def text_of(self, bitcode: bytes) -> str:
         """As `module.Index` wants it, with a newline before every line."""
@@ -45,27 +46,26 @@ class Toolchain(NamedTuple):
         return bitcode
 
 
-_STARTED: dict[tuple[Toolchain, bytes], Callable[[], bytes]] = {}
+class ReadAhead(bytes):
+    """Bitcode on which llvm-dis works while Python imports the rest."""
 
+    def __init__(self, bitcode: bytes) -> None:
+        version, triple = read_header(bitcode)
+        self._chosen = exactly(version, triple) if version else None
+        self._text = b""
+        self._thread = threading.Thread(target=self._read, daemon=True)
+        self._thread.start()
 
-def start_reading(bitcode: bytes) -> None:
-    """Lets llvm-dis work while Python imports the rest. Any failure is left to the real reading."""
-    version, triple = read_header(bitcode)
-    if not version or not (chosen := exactly(version, triple)):
-        return
-    texts: list[bytes] = []
-
-    def read() -> None:
+    def _read(self) -> None:
+        """Any failure is left to the real reading."""
         with contextlib.suppress(tools.ToolFailure, Error, OSError):
-            texts.append(tools.run(chosen.disassembler, bitcode)[0])
+            if self._chosen:
+                self._text = tools.run(self._chosen.disassembler, self)[0]
 
-    def result() -> bytes:
-        thread.join()
-        return texts[0] if texts else chosen.disassemble(bitcode)
-
-    thread = threading.Thread(target=read, daemon=True)
-    thread.start()
-    _STARTED[chosen, bitcode] = result
+    def text_from(self, toolchain: Toolchain) -> bytes:
+        self._thread.join()
+        text, self._text = self._text, b""  # It is large, and is asked for once.
+        return text if toolchain == self._chosen else b""
 
 
 def exactly(version: int, triple: str) -> Toolchain | None:

@@ -59,7 +59,8 @@ def lower(
     options = Options(convert_all, wanted, pack, max_arg_bytes, snap)
     request = make_request(options, target, abi, llvm_version)
     request = request._replace(strip_debug=strip_debug, strict=strict)
-    data = data.encode() if isinstance(data, str) else bytes(data)
+    if not isinstance(data, bytes):
+        data = data.encode() if isinstance(data, str) else bytes(data)
     result = run(data, request, output_format)
     for product in result._products:
         if product.obstacles:

@@ -52,4 +52,4 @@ def _staying(product: Product, target: Target) -> Iterator[Obstacle]:
 def refuse(found: Sequence[Obstacle]) -> None:
     if found:
         more = f" (and {len(found) - 1} more, which `globargs inspect --target rusticl` lists)"
-        raise Refusal(found[0].cause + more * (len(found) > 1), found[0].remedy)
+        raise Refusal(found[0].cause + (more if found[1:] else ""), found[0].remedy)

@@ -53,7 +53,7 @@ def pack(bundle: bytes, like: bytes) -> bytes:
         import zstandard
 
         body = zstandard.compress(bundle)
-    total = [_START.size + _SIZES[version].size + len(body)] * (version > 1)
+    total = [_START.size + _SIZES[version].size + len(body)] if version > 1 else []
     return like[: _START.size] + _SIZES[version].pack(*total, len(bundle), _digest(bundle)) + body
 
 

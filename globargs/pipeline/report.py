@@ -127,7 +127,7 @@ def as_text(report: Report, /) -> str:
 def _verdict(report: Report) -> list[str]:
     repairs = [repair.values() for repair in report["repairs"]]
     obstacles = [f"Obstacle: {o['cause']}; {o['remedy']}" for o in report["obstacles"]]
-    verdict = "It will run on rusticl" + " once it is repaired" * bool(repairs)
+    verdict = "It will run on rusticl once it is repaired" if repairs else "It will run on rusticl"
     return [
         table(("Repair", "What it does"), repairs) if repairs else "No repairs.",
         "\n".join([*obstacles, "It will not run on rusticl." if obstacles else f"{verdict}."]),
@@ -139,7 +139,7 @@ def _detail(entry: Report) -> str:
     if entry["pack"]:
         parts.append(f"at offset {entry['offset']} of {entry['pack']}")
     if entry["status"] == "converted" and (count := len(entry["relocations"])):
-        parts.append(f"holds {count} address{'es' * (count > 1)}")
+        parts.append(f"holds {count} {'address' if count == 1 else 'addresses'}")
     return "; ".join(part for part in parts if part)
 
 

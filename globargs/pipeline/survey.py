@@ -12,7 +12,7 @@ from globargs.support.errors import Bug, Error
 def describe(data: bytes, request: Request, warnings: list[str]) -> Report:
     """The lists of all the modules joined, as for a bundle, and `modules` with each one's own."""
     modules = [_one(name, module, request, warnings) for name, module in binaries.modules(data)]
-    keys = ["globals", "kernels", "packs", *["repairs", "obstacles"] * bool(request.target)]
+    keys = ["globals", "kernels", "packs"] + (["repairs", "obstacles"] if request.target else [])
     joined: Report = {key: [item for module in modules for item in module[key]] for key in keys}
     if request.target:
         joined["repairs"] = list({repair["name"]: repair for repair in joined["repairs"]}.values())
@@ -36,7 +36,7 @@ def _one(name: str, module: bytes, request: Request, warnings: list[str]) -> Rep
 
 def as_text(described: Report, /) -> str:
     sections = [
-        f"== {names.printable(module['name'])}{' (already lowered)' * module['lowered']}\n\n"
+        f"== {names.printable(module['name'])}{' (already lowered)' if module['lowered'] else ''}\n\n"
         + report.as_text(module)
         for module in described["modules"]
     ]

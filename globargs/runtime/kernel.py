@@ -208,7 +208,7 @@ class Kernel:
 
     def _check_count(self, count: int, what: str) -> None:
         if count != self._count:
-            takes = f"{self._count} argument{'s' * (self._count != 1)}"
+            takes = "1 argument" if self._count == 1 else f"{self._count} arguments"
             raise BadType(f"{names.show(self._name)} takes {takes}, and got {count} {what}")
 
     def _check_index(self, index: int) -> None:
@@ -219,10 +219,11 @@ class Kernel:
 
     def _rejected(self, index: int, value: Any, error: Exception) -> Error:
         is_number = type(value) in (int, float, bool) and isinstance(error, cl.Error)
+        remedy = "give it a size, as numpy.int32(1) has, or call set_scalar_arg_dtypes"
         return BadType(
             f"argument {index} of {names.show(self._name)} cannot be this "
             f"{type(value).__name__} ({error})",
-            "give it a size, as numpy.int32(1) has, or call set_scalar_arg_dtypes" * is_number,
+            remedy if is_number else "",
         )
 
 

@@ -23,7 +23,7 @@ class Symbols:
         asked = repr(name)
         if not found:
             listed = ", ".join(map(names.show, list(self.mangled)[:_MOST_LISTED])) or "none"
-            more = "..." * (len(self.mangled) > _MOST_LISTED)
+            more = "..." if len(self.mangled) > _MOST_LISTED else ""
             raise UnknownName(f"no {self._kind} is named {asked}", f"the module has {listed}{more}")
         if len(found) > 1:
             choices = ", ".join(f"{symbol!r} for {names.show(symbol)}" for symbol in found)

@@ -102,9 +102,8 @@ def _around_passes(command: list[str]) -> int:
     position = _bitcode_argument(command)
     if position is None or "-o" not in command[:-1]:
         raise Error("the compiler ran opt in an unfamiliar way", "report this with its -### output")
-    original = files.read(command[position])
     # Ahead of the slow import, so that llvm-dis works meanwhile.
-    toolchain.start_reading(original)
+    original = toolchain.ReadAhead(files.read(command[position]))
     from globargs.wrap import steps
 
     prepared, source = steps.before_passes(original)

@@ -29,7 +29,8 @@ def run(module: LlvmModule, warnings: list[str]) -> LlvmModule:
             has_destructors = True
         if function != index.functions[symbol]:
             edits[function.span] = function.text
-    warnings += [reasons.NO_DESTRUCTORS] * has_destructors
+    if has_destructors:
+        warnings.append(reasons.NO_DESTRUCTORS)
     if constructors:
         lines = [f"  call {calls.convention(functions[s])}void {s}()\n" for s in constructors]
         header = f"\ndefine spir_kernel void @{tables.CONSTRUCTOR}()"

@@ -69,7 +69,9 @@ class _Rewriter:
             raise Unsupported("an address beside an array of no elements, in a global that stays")
         data = value.text if value.form == "atom" and not initial.runs else "zeroinitializer"
         data = f'c"{lexer.escape(image.read(initial, 0, size))}"' if initial.runs else data
-        ending = rest[value.end :] + f", align {held.align}" * (", align" not in rest[value.end :])
+        ending = rest[value.end :]
+        if ", align" not in ending:
+            ending += f", align {held.align}"
         return f"{head}[{size} x i8] {data}{ending}"
 
     def code(self, text: str) -> str:
@@ -116,8 +118,10 @@ class _Rewriter:
             is_known = number.lstrip("-").isdecimal()
             count = int(number) if is_known else 1
             step, source = source.member(count) if place else (count * source.size, source)
-            offset += step * is_known
-            scaled += [(operand, step)] * (not is_known)
+            if is_known:
+                offset += step
+            else:
+                scaled.append((operand, step))
         return offset, scaled
 
     def with_bits_as_bytes(self, text: str) -> str:

@@ -33,7 +33,8 @@ def run(module: LlvmModule, warnings: list[str]) -> LlvmModule:
     declarations: dict[str, str] = {}
     for symbol, variable in index.variables.items():
         words = [w for w in variable.qualifiers if w != "externally_initialized"]
-        words += [*["addrspace(1)"] * (symbol in moved), *variable.qualifiers[len(words) :]]
+        last = variable.qualifiers[len(words) :]
+        words += ["addrspace(1)", *last] if symbol in moved else last
         rest = _retyped(variable.rest, moved)
         if symbol in moved or rest != variable.rest:
             edits[variable.span] = f"\n{symbol} = {' '.join(words)} {variable.keyword} {rest}"
