@@ -53,9 +53,11 @@ private:
 
     int create(drm_amdgpu_gem_create &call) {
         if (!Buffer::fits(call.in.bo_size)) return ENOMEM;
+        // Linux clears the host's pages before a process gets them, and the card's only if asked.
+        bool cleared = call.in.domains == AMDGPU_GEM_DOMAIN_GTT ||
+                       call.in.domain_flags & AMDGPU_GEM_CREATE_VRAM_CLEARED;
         buffers[++last_handle] = std::make_shared<Buffer>(
-            call.in.bo_size, call.in.domain_flags & AMDGPU_GEM_CREATE_VRAM_CLEARED,
-            call.in.domain_flags & AMDGPU_GEM_CREATE_VM_ALWAYS_VALID);
+            call.in.bo_size, cleared, call.in.domain_flags & AMDGPU_GEM_CREATE_VM_ALWAYS_VALID);
         call.out = {last_handle, 0};
         return 0;
     }
