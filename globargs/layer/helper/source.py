@@ -133,14 +133,10 @@ def _files(included: list[str], options: str, text: bytes, started: int) -> dict
 def attributes(module: bytes) -> dict[str, str]:
     """By kernel, CL_KERNEL_ATTRIBUTES. rusticl reports it only for a program made from source."""
     index = Index(module)
-    modes = {
-        (f, mode): rest
-        for at in index.find(op.ExecutionMode)
-        for f, mode, *rest in [index.tail(at, 1)]
-    }
+    modes = {(each.function, each.mode): each.parameters for each in index.each(op.ExecutionMode)}
     described = {}
     for name, at in surgery.kernels(index).items():
-        function, parts = index.words[at + 2], []
+        function, parts = index.view(at).function, []
         for hint in modes.get((function, Mode.VECTOR_TYPE_HINT), ()):
             if hint >> 16:
                 parts.append(f"vec_type_hint({_HINTED_TYPES[hint & 0xFFFF]}{hint >> 16})")

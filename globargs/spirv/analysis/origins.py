@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from globargs.plan import callgraph
 from globargs.spirv.binary import op
+from globargs.spirv.binary.named import Operands
 from globargs.spirv.binary.outline import Outline
 
 _SAME_ADDRESS = (op.Bitcast, op.CopyObject)
@@ -14,7 +15,8 @@ def implicit_parameters(outline: Outline, arguments: Mapping[str, Sequence[str]]
     """The parameters that every caller gives the same block of the manifest, with its name."""
     index = outline.index
     ids = {f: list(index.by_id(outline.parameters(b))) for f, b in outline.bodies.items()}
-    casts = {cast.id: cast.operand for cast in index.views(index.code(*_SAME_ADDRESS))}
+    made = index.by_id(index.code(*_SAME_ADDRESS))
+    casts = dict(zip(made, index.column(Operands.operand, made.values()), strict=True))
     given: defaultdict[int, set[str | None]] = defaultdict(set)
     for kernel in outline.entry_points:
         for entry in outline.kernel_names(kernel):

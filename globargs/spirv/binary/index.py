@@ -177,6 +177,8 @@ class Index:
 
     def find(self, *opcodes: int) -> Sequence[int]:
         """The instructions with these opcodes, in order."""
+        if len(opcodes) == 1:
+            return self.by_opcode.get(opcodes[0], ())
         return _merged(self._lists(opcodes))
 
     def declarations(self, *opcodes: int) -> Sequence[int]:

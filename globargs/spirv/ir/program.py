@@ -32,6 +32,7 @@ class Program:
         self._functions: dict[int, Function] = {}
         self._removed: set[int] = set()
         self._declarations: dict[int, Instruction] = {}
+        self._spaces: dict[int, int | None] = {0: None}
         self._constants: dict[tuple[int, ...], int] = {}
         self._new_variables: dict[int, int] = {}
         self.values: dict[int, Instruction] = {}
@@ -145,6 +146,7 @@ class Program:
     def redeclare(self, result: int, opcode: int, *arguments: int) -> None:
         """Gives a declaration another opcode and operands."""
         old = self.definition(result)
+        self._spaces.pop(result, None)
         words = instruction(opcode, *filter(None, (old.type, result)), *arguments)
         self._declarations[result] = Instruction.decode(words, operands.id_offsets(words, 0, {}))
         if result in self.index.declared:
@@ -157,9 +159,11 @@ class Program:
 
     def space(self, type_id: int) -> int | None:
         """None unless the type is a pointer."""
-        declared = self.definition(type_id) if type_id else None
-        is_pointer = declared and declared.opcode in groups.POINTER_TYPES
-        return declared.storage_class if declared and is_pointer else None
+        if type_id not in self._spaces:
+            declared = self.definition(type_id)
+            is_pointer = declared.opcode in groups.POINTER_TYPES
+            self._spaces[type_id] = declared.storage_class if is_pointer else None
+        return self._spaces[type_id]
 
     def space_of(self, value: int) -> int | None:
         return self.space(self.definition(value).type)
