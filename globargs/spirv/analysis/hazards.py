@@ -3,21 +3,37 @@
 from collections.abc import Iterator, Set
 
 from globargs.model import reasons
+from globargs.model.quirks import Quirk
 from globargs.model.target import Obstacle, Target
 from globargs.plan import callgraph
 from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.enums import Space
+from globargs.spirv.binary.index import Index
+from globargs.spirv.binary.named import Operands
 from globargs.spirv.binary.outline import Outline
 from globargs.support.names import show
 
-_NOT_IN_MESA = {
-    "uses inline assembly": ((op.AsmCallINTEL,), "write that code in the source language"),
-    "uses a pipe": (range(op.ReadPipe, op.GroupCommitWritePipe + 1), "use a buffer"),
-    "launches a kernel from the device": (
+_LACKING = {
+    Quirk.NO_INLINE_ASSEMBLY: (
+        (op.AsmCallINTEL,),
+        "uses inline assembly",
+        "write that code in the source language",
+    ),
+    Quirk.NO_PIPES: (
+        range(op.ReadPipe, op.GroupCommitWritePipe + 1),
+        "uses a pipe",
+        "use a buffer",
+    ),
+    Quirk.NO_DEVICE_LAUNCHES: (
         range(op.EnqueueMarker, op.BuildNDRange + 1),
+        "launches a kernel from the device",
         "launch it from the host",
     ),
-    "has an array of variable length": ((op.VariableLengthArrayINTEL,), "give it a fixed length"),
+    Quirk.NO_VARIABLE_ARRAYS: (
+        (op.VariableLengthArrayINTEL,),
+        "has an array of variable length",
+        "give it a fixed length",
+    ),
 }
 _HEAP = ("malloc", "free", "_Znwm", "_Znam", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm")
 
@@ -38,38 +54,50 @@ def find(outline: Outline, target: Target) -> Iterator[Obstacle]:
     for name in users(op.FunctionPointerCallINTEL):
         cause = f"{show(name)} calls through a function pointer, which rusticl and PoCL cannot do"
         yield Obstacle(name, cause, reasons.CALL_DIRECTLY)
-    if not target.is_mesa:
-        return
-
-    callers = {callee: f for f in sorted(live, reverse=True) for callee in outline.called[f]}
-    for callee in sorted(callers.keys() & index.imports.keys()):
-        name, missing = outline.name(callers[callee]), index.imports[callee]
-        cause = f"{show(name)} calls {show(missing)}, which this module does not define"
-        if missing in _HEAP:
-            yield Obstacle(name, f"{cause}, and rusticl has no heap", reasons.ALLOCATE_ON_HOST)
-        else:
-            yield Obstacle(name, cause, reasons.IMPORTED.remedy, needs_link=True)
-    for variable in index.views(index.declarations(op.Variable)):
-        name = index.symbol(variable.id)
-        is_near = variable.storage_class in (Space.FUNCTION, Space.GENERIC)
-        if is_near and not name.startswith("llvm."):
-            cause = f"the variable {show(name)} is in private or generic space"
-            remedy = "give globargs the bitcode, and not the SPIR-V"
-            yield Obstacle(None, f"{cause}, outside any function", remedy)
-    pointer_types = {each.id for each in index.each(*groups.POINTER_TYPES)}
-    if any(vector.element_type in pointer_types for vector in index.each(op.TypeVector)):
+    if Quirk.NO_IMPORTS in target.quirks:
+        yield from _imported(outline, live)
+    if Quirk.NO_PRIVATE_GLOBALS in target.quirks:
+        yield from _private_globals(index)
+    if Quirk.NO_POINTER_VECTORS in target.quirks and _has_pointer_vectors(index):
         cause = "the optimiser made a vector of pointers, which rusticl does not support"
         yield Obstacle(None, cause, "compile with -fno-vectorize -fno-slp-vectorize")
-    for what, (opcodes, remedy) in _NOT_IN_MESA.items():
-        for name in users(*opcodes):
+    for quirk, (opcodes, what, remedy) in _LACKING.items():
+        for name in users(*opcodes) if quirk in target.quirks else ():
             yield Obstacle(name, f"{show(name)} {what}, which rusticl does not support", remedy)
-    if not target.has_untyped_pointers:
+    if Quirk.NO_UNTYPED_POINTERS in target.quirks:
         for name in users(op.UntypedVariableKHR, *groups.UNTYPED_CHAINS)[:1]:
             yield Obstacle(
                 name,
                 f"{show(name)} uses untyped pointers, which crash rusticl's llvmpipe",
                 "translate it without SPV_KHR_untyped_pointers, or lower its bitcode",
             )
+
+
+def _imported(outline: Outline, live: Set[int]) -> Iterator[Obstacle]:
+    imports = outline.index.imports
+    callers = {callee: f for f in sorted(live, reverse=True) for callee in outline.called[f]}
+    for callee in sorted(callers.keys() & imports.keys()):
+        name, missing = outline.name(callers[callee]), imports[callee]
+        cause = f"{show(name)} calls {show(missing)}, which this module does not define"
+        if missing in _HEAP:
+            yield Obstacle(name, f"{cause}, and rusticl has no heap", reasons.ALLOCATE_ON_HOST)
+        else:
+            yield Obstacle(name, cause, reasons.IMPORTED.remedy, needs_link=True)
+
+
+def _private_globals(index: Index) -> Iterator[Obstacle]:
+    near = (Space.FUNCTION, Space.GENERIC)
+    variables = index.where(Operands.storage_class, near, index.declarations(op.Variable))
+    for name in map(index.symbol, index.by_id(variables)):
+        if not name.startswith("llvm."):
+            cause = f"the variable {show(name)} is in private or generic space"
+            remedy = "give globargs the bitcode, and not the SPIR-V"
+            yield Obstacle(None, f"{cause}, outside any function", remedy)
+
+
+def _has_pointer_vectors(index: Index) -> bool:
+    elements = index.column(Operands.element_type, index.find(op.TypeVector))
+    return any(index.opcode(index.definition(each)) in groups.POINTER_TYPES for each in elements)
 
 
 def _recursive(outline: Outline, live: Set[int]) -> list[int]:
