@@ -9,7 +9,7 @@ import signal
 import sys
 
 from globargs._version import VERSION
-from globargs.layer import folders, library
+from globargs.layer import folders, library, seal
 from globargs.support.errors import Error
 
 _PREFIX = "GLOBARGS_LAYER_"
@@ -82,11 +82,11 @@ def status() -> str:
 
 def _identity() -> str:
     """Changes with our version or our code, either of which could change an answer."""
-    stamps, pending = [], [os.path.dirname(os.path.dirname(_HERE))]
+    stamps, pending = [], [os.path.dirname(_HERE)]
     while pending:
         for entry in os.scandir(pending.pop()):
             if entry.name.endswith(".py"):
                 stamps.append((entry.path, (status := entry.stat()).st_size, status.st_mtime_ns))
             elif entry.name != "__pycache__" and entry.is_dir():
                 pending.append(entry.path)
-    return f"{VERSION}-{library.checksum(ascii(sorted(stamps)).encode()).hex()}"
+    return f"{VERSION}-{seal.checksum(ascii(sorted(stamps)).encode()).hex()}"

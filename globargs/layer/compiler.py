@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from globargs.layer import library
+from globargs.layer import seal
 from globargs.support import tools
 from globargs.support.errors import Error
 
@@ -24,7 +24,7 @@ def build(units: Sequence[str], path: str) -> None:
     folder = os.open(os.path.dirname(path), os.O_RDONLY)
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)
-        if not library.intact(path):
+        if not seal.intact(path):
             _compile(command, Path(path))
     finally:
         os.close(folder)
@@ -55,7 +55,7 @@ def _compile(command: list[str], path: Path) -> None:
             output = Path(scratch, path.name)
             tools.run([*command, "-o", str(output)])
             with output.open("r+b") as file:
-                file.write(library.checksum(file.read()))
+                file.write(seal.checksum(file.read()))
                 os.fsync(file.fileno())
             output.replace(path)
     except OSError as error:

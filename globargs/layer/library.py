@@ -1,9 +1,9 @@
 """Finding the layer's shared library. Every `globargs run` does this, so it imports little."""
 
 import os
-import zlib
 
 from globargs.layer import folders
+from globargs.layer.seal import checksum, intact, read
 from globargs.support.errors import Error
 
 _PREFIX = "libglobargs-layer-"
@@ -12,19 +12,6 @@ _SOURCES = os.path.join(os.path.dirname(os.path.abspath(__file__)), "c")
 
 def is_ours(path: str) -> bool:
     return os.path.basename(path).startswith(_PREFIX)
-
-
-def checksum(data: bytes) -> bytes:
-    return zlib.crc32(data).to_bytes(4, "little") + zlib.adler32(data).to_bytes(4, "little")
-
-
-def intact(path: str) -> bytes:
-    """Loaders skip a damaged layer without a word, so the file ends with its own checksum."""
-    try:
-        data = _read(path)
-    except OSError:
-        return b""
-    return data if checksum(data[:-8]) == data[-8:] else b""
 
 
 def loadable() -> str:
@@ -52,15 +39,10 @@ def build() -> str:
     # One home folder may serve machines of several kinds.
     machine = os.uname().machine, os.confstr("CS_GNU_LIBC_VERSION")
     settings = ascii((os.environ.get("CC"), os.environ.get("CFLAGS"), machine)).encode()
-    key = checksum(b"".join([settings, *map(_read, sources)])).hex()
+    key = checksum(b"".join([settings, *map(read, sources)])).hex()
     path = os.path.join(folders.cache("layer"), f"{_PREFIX}{key}.so")
     if not intact(path):
         from globargs.layer import compiler
 
         compiler.build([source for source in sources if source.endswith(".c")], path)
     return path
-
-
-def _read(path: str) -> bytes:
-    with open(path, "rb") as file:
-        return file.read()

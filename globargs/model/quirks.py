@@ -33,6 +33,7 @@ class Quirk(Enum):
 
     NO_SYSTEM_SCOPE = "has no system scope for atomics and fences"
     NO_FLOAT_ATOMICS = "aborts on an atomic operation on floats"
+    NARROW_BLOCKS = "gives a kernel the device's largest work-groups only if it requires them"
 
     CLAMPS_CONVERSIONS = "clamps a float that is too large for a `char` or a `short`"
     REORDERS_SUMS = "reorders float sums where it may only fuse them with products"

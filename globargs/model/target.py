@@ -21,14 +21,6 @@ class Target(NamedTuple):
     subgroup_sizes: tuple[int, ...] = ()
     """The only sizes that it runs, whatever a kernel requires. Empty if that is no concern."""
 
-    @property
-    def is_mesa(self) -> bool:
-        return Quirk.VALIDATES in self.quirks
-
-    @property
-    def has_untyped_pointers(self) -> bool:
-        return Quirk.NO_UNTYPED_POINTERS not in self.quirks
-
 
 class Obstacle(NamedTuple):
     """Something that would crash the target, be refused by it, or make it compute wrongly."""

@@ -18,6 +18,7 @@ from globargs.support.errors import Error
 class Loadable(NamedTuple):
     module: Module
     """SPIR-V without our tables, safe to give to the driver."""
+    target: Target
     manifest: Manifest
     arguments: Mapping[str, tuple[str, ...]]
     """By kernel, the blocks of the manifest to bind after the user's arguments."""
@@ -58,7 +59,7 @@ def prepare(
     if Quirk.NULL_IS_ALL_ONES in target.quirks:
         manifest = _with_mesas_nulls(manifest)
     return Loadable(
-        module, manifest, outcome.arguments, parameters, kept, changes, product.warnings
+        module, target, manifest, outcome.arguments, parameters, kept, changes, product.warnings
     )
 
 

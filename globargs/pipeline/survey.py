@@ -35,11 +35,10 @@ def _one(name: str, module: bytes, request: Request, warnings: list[str]) -> Rep
 
 
 def as_text(described: Report, /) -> str:
-    sections = [
-        f"== {names.printable(module['name'])}{' (already lowered)' if module['lowered'] else ''}\n\n"
-        + report.as_text(module)
-        for module in described["modules"]
-    ]
+    sections = []
+    for module in described["modules"]:
+        remark = " (already lowered)" if module["lowered"] else ""
+        sections.append(f"== {names.printable(module['name'])}{remark}\n\n{report.as_text(module)}")
     if not sections:
         return "No SPIR-V device code. If a library has the kernels, inspect that."
     if "obstacles" in described:

@@ -77,6 +77,7 @@ class Instance:
         self.arguments = loadable.arguments
         self.parameters = loadable.parameters
         self.kept = loadable.kept
+        self.quirks = loadable.target.quirks
         self.order = ordering.Order()
         self.storage = Storage(context, device, kind, self.manifest)
         self._build = build

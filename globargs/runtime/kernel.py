@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy
 import pyopencl as cl
@@ -11,11 +11,9 @@ from numpy import generic
 from globargs.runtime.errors import BadType, BadValue
 from globargs.runtime.instance import Instances
 from globargs.runtime.ordering import Command
+from globargs.runtime.recorded import Snapshot
 from globargs.support import names
 from globargs.support.errors import Error
-
-if TYPE_CHECKING:
-    from globargs.runtime.snapshot import Snapshot
 
 Size = tuple[int, ...]
 
@@ -174,7 +172,7 @@ class Kernel:
         handle = self._instances.of(device).kernel(self._name)
         return handle.get_sub_group_info(device, param, input_value)
 
-    def snapshot(self, queue: cl.CommandQueue) -> "Snapshot":
+    def snapshot(self, queue: cl.CommandQueue) -> Snapshot:
         """What the latest launch on the queue's device received, beside what the host bound."""
         raise Error(
             f"{names.show(self._name)} does not record its arguments",

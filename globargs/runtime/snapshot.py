@@ -8,51 +8,15 @@ import numpy
 import pyopencl as cl
 
 from globargs.model.facts import SnapshotField
-from globargs.pipeline import report
 from globargs.runtime import native
 from globargs.runtime.instance import Instance, Instances, wait
 from globargs.runtime.ordering import Command
+from globargs.runtime.recorded import Argument, Snapshot
 from globargs.runtime.wide import WideningKernel
 from globargs.support import names
 from globargs.support.errors import Error
 
 _RAN = (1).to_bytes(8, "little")
-
-
-class Argument(NamedTuple):
-    """A pointer's value is an int, and any other is bytes."""
-
-    label: int | str
-    """The index of a user's argument, or the name of an implicit one."""
-    bound: int | bytes | None
-    """None for an ordinary buffer, whose address the host cannot know."""
-    received: int | bytes | None
-    """None if the kernel recorded nothing."""
-    differs: bool
-
-
-class Snapshot(NamedTuple):
-    kernel: str
-    ran: bool
-    arguments: tuple[Argument, ...]
-
-    @property
-    def differences(self) -> tuple[Argument, ...]:
-        return tuple(argument for argument in self.arguments if argument.differs)
-
-    def __str__(self) -> str:
-        rows = (
-            (
-                label if isinstance(label, int) else names.demangle(label),
-                _shown(bound, "a buffer"),
-                _shown(received, "nothing"),
-                "DIFFERS" * differs,
-            )
-            for label, bound, received, differs in self.arguments
-        )
-        title = f"Arguments of {names.show(self.kernel)}"
-        title += ":" if self.ran else ", which recorded nothing:"
-        return f"{title}\n{report.table(('Argument', 'Host bound', 'Device received', ''), rows)}"
 
 
 class _Bound(NamedTuple):
@@ -155,9 +119,3 @@ def _compare(field: SnapshotField, bound: _Bound, record: bytes | None) -> Argum
     mask = int.from_bytes(bound.significant, "little") if bound.significant else -1
     changed = (int.from_bytes(value, "little") ^ number) & mask
     return Argument(field.label, value, received, bool(changed))
-
-
-def _shown(value: int | bytes | None, absent: str) -> str:
-    if value is None:
-        return absent
-    return f"{value:#x}" if isinstance(value, int) else value.hex(" ", -4)

@@ -6,6 +6,7 @@ from typing import Any
 import pyopencl as cl
 from numpy import generic
 
+from globargs.model.quirks import Quirk
 from globargs.runtime.instance import Instance, Instances
 from globargs.runtime.kernel import Kernel, Size, set_bytes
 
@@ -13,7 +14,7 @@ from globargs.runtime.kernel import Kernel, Size, set_bytes
 def limit(instance: Instance, name: str) -> float:
     """The work-items beyond which a launch needs a variant. Infinite if none would help."""
     device, ask = instance.device, instance.kernel(name).get_work_group_info
-    if device.platform.name != "rusticl":
+    if Quirk.NARROW_BLOCKS not in instance.quirks:
         return math.inf
     largest: int = ask(cl.kernel_work_group_info.WORK_GROUP_SIZE, device)
     is_required = any(ask(cl.kernel_work_group_info.COMPILE_WORK_GROUP_SIZE, device))

@@ -5,6 +5,7 @@ Its own library aborts the AMD compiler, and has double atomics only if the devi
 
 import re
 
+from globargs.model import chipstar
 from globargs.model.target import Target
 from globargs.spirv.binary import op
 from globargs.spirv.binary.enums import Capability, Decoration, Scope, Space
@@ -16,10 +17,7 @@ from globargs.spirv.passes import idioms
 
 SUMMARY = "defines chipStar's float atomics and ballot, so that no link is needed"
 
-_ATOMIC = re.compile(r"(?:_Z\d+)?__chip_atomic_(add|min|max)(?:_system)?_f(?:32|64)(?:m[fd])?")
-_BALLOT = "_Z13__chip_balloti"
-# The runtime links its library if a module's bytes hold one of these anywhere.
-_TELLTALES = re.compile("__chip_(atomic_(add|min|max)|ballot)")
+_ATOMIC = re.compile(chipstar.FLOAT_ATOMIC)
 _GENERIC_POINTER = 38
 _RELAXED = 0
 
@@ -27,7 +25,9 @@ _RELAXED = 0
 def run(program: Program, target: Target) -> bool:
     index = program.index
     ours = {
-        f: name for f, name in index.imports.items() if name == _BALLOT or _ATOMIC.fullmatch(name)
+        f: name
+        for f, name in index.imports.items()
+        if name == chipstar.BALLOT or _ATOMIC.fullmatch(name)
     }
     calls = index.where(Operands.function, ours, index.code(op.FunctionCall))
 
@@ -82,6 +82,6 @@ def _hide_telltales(program: Program) -> None:
     for named in (
         {*index.names, *linked} - index.imports.keys() - program.outline.entry_points.keys()
     ):
-        if named not in index.declared and _TELLTALES.search(index.symbol(named)):
+        if named not in index.declared and re.search(chipstar.LINKS_LIBRARY, index.symbol(named)):
             for at in filter(None, (index.names.get(named), linked.get(named))):
                 program.editor.remove(at)

@@ -3,7 +3,7 @@
 So start-up pays for each operand of the manifest, and for each name in a helper kernel.
 """
 
-from globargs.model import manifest, tables
+from globargs.model import chipstar, manifest, tables
 from globargs.model.facts import Plan
 from globargs.model.target import Target
 from globargs.spirv.analysis.scan import Scanner
@@ -14,7 +14,6 @@ from globargs.spirv.ir.program import Program
 SUMMARY = "writes a large manifest, and the helper kernels, in a form that loads faster"
 
 _SMALL_MANIFEST = 4096
-_HELPERS = ("__chip_var_", "__chip_reset_")
 
 
 def run(program: Program, target: Target) -> bool:
@@ -30,7 +29,7 @@ def run(program: Program, target: Target) -> bool:
     written = {**dict.fromkeys(pieces), **manifest.in_names(symbols.table_contents)}
     Rewriter(Scanner(symbols), Plan.for_tables(written), program.editor).run(expands=False)
     for result, body in symbols.bodies.items():
-        if symbols.name(result).startswith(_HELPERS):
+        if symbols.name(result).startswith((chipstar.HOLDER, chipstar.RESET)):
             for value in index.names.keys() & program.results(index.end(body.at), body.end):
                 program.editor.remove(index.names[value])
     return True
