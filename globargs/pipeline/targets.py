@@ -32,13 +32,15 @@ def of_device(
     )
     if platform != "rusticl":
         return target
-    quirks = set(Quirk).difference(*(own for kind, own in _ONLY_ON.items() if kind not in name))
-    if "llvmpipe" in name or "cl_ext_float_atomics" in extensions:
+    # zink's name holds that of its Vulkan device, which may be llvmpipe.
+    kind = "llvmpipe" if name.startswith("llvmpipe") else "radeonsi" if "radeonsi" in name else ""
+    quirks = set(Quirk).difference(*(own for other, own in _ONLY_ON.items() if other != kind))
+    if kind == "llvmpipe" or "cl_ext_float_atomics" in extensions:
         quirks.remove(Quirk.NO_FLOAT_ATOMICS)
     return target._replace(
         quirks=frozenset(quirks),
-        most_pointers=_AMD_POINTERS if "radeonsi" in name else None,
-        subgroup_sizes=(subgroup_size,) if "llvmpipe" in name else (),
+        most_pointers=_AMD_POINTERS if kind == "radeonsi" else None,
+        subgroup_sizes=(subgroup_size,) if kind == "llvmpipe" else (),
     )
 
 
