@@ -180,3 +180,14 @@ def test_the_host_can_copy_a_function_pointer_to_a_symbol_or_an_argument(queue, 
         program.apply(queue, *ONE, out, outer)
         seen += contents(queue, out)
     assert seen == [50, 41, -1]
+
+
+@pytest.mark.drivers("llvmpipe")
+def test_the_result_of_a_checked_cast_may_be_tested_for_null(queue):
+    source = """
+    KERNEL k(double *out) {
+        __shared__ double tile[2];
+        double *chosen = get_local_id(0) ? tile : out;
+        if (is_shared(chosen, tile)) out[1] = 5; else *chosen = 7;
+    }"""
+    assert run(queue, tools.compile_hip(source), 2, 2, 2) == [7, 5]

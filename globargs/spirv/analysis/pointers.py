@@ -72,7 +72,8 @@ def is_null(program: Program, value: int) -> bool:
     """For a pointer, or for an integer that a pointer is compared with."""
     made = program.definition(value)
     while made.opcode in (*groups.POINTER_CASTS, op.ConvertPtrToU, op.ConvertUToPtr):
-        made = program.definition(made.operand)
+        (source,) = made.inputs()
+        made = program.definition(source)
     return made.opcode == op.ConstantNull or program.number(made.id) == 0
 
 
