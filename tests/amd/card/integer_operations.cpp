@@ -30,6 +30,19 @@ template <class T> u32 pack_saturated(i64 low, i64 high) {
     return narrow(low) | u32(narrow(high)) << 16;
 }
 
+// Of four pairs of bytes.
+template <class A, class B> i64 dot(u32 a, u32 b) {
+    i64 sum = 0;
+    for (int at = 0; at < 32; at += 8) sum += A(a >> at) * B(b >> at);
+    return sum;
+}
+
+u32 masked_distance(u32 a, u32 b) {
+    u32 sum = 0;
+    for (int at = 0; at < 32; at += 8) sum += u8(b >> at) ? std::abs(u8(a >> at) - u8(b >> at)) : 0;
+    return sum;
+}
+
 void add_sums(Operations &t) {
     t[VOP2 + 37] = exact<u32>([](u32 a, u32 b) { return i64(a) + b; });  // v_add_nc_u32
     t[VOP2 + 38] = exact<u32>([](u32 a, u32 b) { return i64(a) - b; });  // v_sub_nc_u32
@@ -40,12 +53,12 @@ void add_sums(Operations &t) {
     t[772] = exact<u16>([](u16 a, u16 b) { return a - b; });  // v_sub_nc_u16
     t[781] = exact<i16>([](i16 a, i16 b) { return a + b; });  // v_add_nc_i16
     t[782] = exact<i16>([](i16 a, i16 b) { return a - b; });  // v_sub_nc_i16
-    t[768] = operation([](u32 a, u32 b) { return Carrying(u64(a) + b); });  // v_add_co_u32
-    t[769] = operation([](u32 a, u32 b) { return Carrying(u64(a) - b); });  // v_sub_co_u32
-    t[770] = operation([](u32 a, u32 b) { return Carrying(u64(b) - a); });  // v_subrev_co_u32
-    t[VOP2 + 32] = operation([](u32 a, u32 b, bool carry) { return Carrying(u64(a) + b + carry); });  // v_add_co_ci_u32
-    t[VOP2 + 33] = operation([](u32 a, u32 b, bool carry) { return Carrying(u64(a) - b - carry); });  // v_sub_co_ci_u32
-    t[VOP2 + 34] = operation([](u32 a, u32 b, bool carry) { return Carrying(u64(b) - a - carry); });  // v_subrev_co_ci_u32
+    t[768] = carrying<~0u>([](u32 a, u32 b) { return Carrying(u64(a) + b); });  // v_add_co_u32
+    t[769] = carrying<0>([](u32 a, u32 b) { return Carrying(u64(a) - b); });  // v_sub_co_u32
+    t[770] = carrying<0>([](u32 a, u32 b) { return Carrying(u64(b) - a); });  // v_subrev_co_u32
+    t[VOP2 + 32] = carrying<~0u>([](u32 a, u32 b, bool carry) { return Carrying(u64(a) + b + carry); });  // v_add_co_ci_u32
+    t[VOP2 + 33] = carrying<0>([](u32 a, u32 b, bool carry) { return Carrying(u64(a) - b - carry); });  // v_sub_co_ci_u32
+    t[VOP2 + 34] = carrying<0>([](u32 a, u32 b, bool carry) { return Carrying(u64(b) - a - carry); });  // v_subrev_co_ci_u32
     t[597] = operation([](u32 a, u32 b, u32 c) { return a + b + c; });  // v_add3_u32
     t[581] = operation([](u32 a, u32 b, u32 c) { return (a ^ b) + c; });  // v_xad_u32
     t[582] = operation([](u32 a, u32 b, u32 c) { return (a << b % 32) + c; });  // v_lshl_add_u32
@@ -67,6 +80,12 @@ void add_products(Operations &t) {
     t[812] = operation([](u32 a, u32 b) { return a * b; });  // v_mul_lo_u32
     t[813] = operation([](u32 a, u32 b) { return u32(u64(a) * b >> 32); });  // v_mul_hi_u32
     t[814] = operation([](i32 a, i32 b) { return u32(i64(a) * b >> 32); });  // v_mul_hi_i32
+    t[569] = exact<u32>([](u32 a, u32 b, u32 c) { return i64(c) + masked_distance(a, b); });  // v_msad_u8
+    t[DOT4] = exact<i32>([](u32 a, u32 b, i32 c) { return dot<u8, u8>(a, b) + c; });
+    t[DOT4 + 1] = exact<i32>([](u32 a, u32 b, i32 c) { return dot<i8, u8>(a, b) + c; });
+    t[DOT4 + 2] = exact<i32>([](u32 a, u32 b, i32 c) { return dot<u8, i8>(a, b) + c; });
+    t[DOT4 + 3] = exact<i32>([](u32 a, u32 b, i32 c) { return dot<i8, i8>(a, b) + c; });
+    t[DOT4_UNSIGNED] = exact<u32>([](u32 a, u32 b, u32 c) { return dot<u8, u8>(a, b) + c; });
 }
 
 void add_shifts(Operations &t) {

@@ -71,6 +71,16 @@ template <class R, class F> Operation exact(F) {
     return {L::template run<R, false>, type_of<R>(), L::OPERANDS, L::template run<R, true>};
 }
 
+// F gives a sum or a difference, which saturates to BOUND if it carries.
+template <u32 BOUND, class F> Operation carrying(F) {
+    Operation result = operation(F());
+    result.saturating = [](const void *const operands[3], Values &results, int lanes) {
+        Lanewise<F>::template run<Carrying, false>(operands, results, lanes);
+        for (u64 &each : std::span(results.wide, lanes)) each = bit(each, 32) ? u64{1} << 32 | BOUND : each;
+    };
+    return result;
+}
+
 // The same operation on halves in place of floats.
 inline Operation on_halves(Operation operation) {
     std::ranges::replace(operation.operands, Type::F32, Type::F16);
@@ -81,6 +91,8 @@ inline Operation on_halves(Operation operation) {
 // By the opcode's number in VOP3, which has every instruction of the shorter encodings too.
 using Operations = std::unordered_map<u32, Operation>;
 constexpr u32 VOP2 = 256, VOP1 = 384;
+// Numbers of our own, for what only VOP3P has. DOT4's low bits say which operands are signed.
+constexpr u32 DOT4 = 1024, DOT4_UNSIGNED = DOT4 + 4;
 
 void add_integer_operations(Operations &table);
 void add_float_operations(Operations &table);

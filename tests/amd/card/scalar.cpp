@@ -57,11 +57,11 @@ struct Fields {
         return fields.testing<A, B>([=](A a, B b) { return u32(test(a, b)); });
     }
 
-    // `operation(a, exec)` gives the new mask of active lanes. The result is the old one.
-    template <class T> Action save_exec(auto operation) const {
+    // `operation(a, exec)` gives the new mask of active lanes. The result is that, or the old one.
+    template <class T> Action save_exec(auto operation, bool gives_new = false) const {
         return [=, *this, a = Scalar(first, TYPE<T>, literal)](Wave &wave) {
             T old = wave.pair(EXEC), next = operation(T(a.read(wave)), old);
-            wave.set(target, old, sizeof(T) == 8);
+            wave.set(target, gives_new ? next : old, sizeof(T) == 8);
             wave.set(EXEC, next, sizeof(T) == 8);
             wave.scc = next != 0;
         };
@@ -170,6 +170,7 @@ u64 double_each_bit(u32 value, u32) {
 
 // The second operand is the target's old value.
 Action one_operand(u32 opcode, Fields f) {
+    constexpr u32 GET_REALTIME = 131;
     if (opcode >= 32 && opcode <= 51) {
         constexpr Logic KINDS[] = {AND, OR, XOR, NAND, NOR, XNOR, AND_NOT0, OR_NOT0, AND_NOT1, OR_NOT1};
         Logic kind = KINDS[(opcode - 32) / 2];
@@ -196,12 +197,19 @@ Action one_operand(u32 opcode, Fields f) {
     case 19: return f.plain<u32, u64>([](u32 at, u64 old) { return old | u64{1} << at % 64; });  // s_bitset1_b64
     case 20: return f.plain<u32>(double_each_bit);
     case 21: return f.testing<u32>([](u32 a, u32) { return magnitude(a); });
+    case 22: return f.testing<u32>([](u32 a, u32) { return std::popcount(~a); });
+    case 23: return f.testing<u64, u32>([](u64 a, u32) { return std::popcount(~a); });
     case 24: return f.testing<u32>([](u32 a, u32) { return std::popcount(a); });
     case 25: return f.testing<u64, u32>([](u64 a, u32) { return std::popcount(a); });
     case 30: return f.testing<u32>([](u32 a, u32) { return ~a; });
     case 31: return f.testing<u64>([](u64 a, u64) { return ~a; });
+    case 54: return f.save_exec<u32>(logic<u32>(AND_NOT1), true);  // s_and_not1_wrexec_b32
+    case 55: return f.save_exec<u64>(logic<u64>(AND_NOT1), true);
     case 71: return [f](Wave &wave) { wave.set(f.target, wave.pc, true); };  // s_getpc_b64
     case 72: return [f](Wave &wave) { wave.pc = canonical(wave.pair(f.first)); };  // s_setpc_b64
+    case 77:  // s_sendmsg_rtn_b64
+        if (f.first != GET_REALTIME) return {};
+        return [f](Wave &wave) { wave.set(f.target, clock_ticks(), true); };
     default: return {};
     }
 }
@@ -221,6 +229,7 @@ Action test(u32 opcode, Fields f) {
 void wait(Wave &wave) { wave.counts->waits++; }
 
 Action with_immediate(u32 opcode, u32 target, u16 immediate) {
+    constexpr u16 CYCLE_COUNTER = 19 << 11 | 29;
     Fields f{target, target, LITERAL, u32(i16(immediate))};
     switch (opcode) {
     case 0: return f.plain<u32>([](u32, u32 b) { return b; });  // s_movk_i32
@@ -229,6 +238,9 @@ Action with_immediate(u32 opcode, u32 target, u16 immediate) {
     case 9 ... 14: return comparison<u32>({target, target, LITERAL, immediate}, opcode - 9);
     case 15: return two_operands(2, f);  // s_addk_i32
     case 16: return two_operands(44, f);  // s_mulk_i32
+    case 17:  // s_getreg_b32
+        if (immediate != CYCLE_COUNTER) return {};
+        return [=](Wave &wave) { wave.set(target, bits(clock_ticks(), 19, 0), false); };
     case 24 ... 27: return wait;
     default: return {};
     }

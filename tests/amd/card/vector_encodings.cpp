@@ -128,12 +128,22 @@ Instruction long_form(const u32 *code, u64 word) {
     return finish({step}, code, 2);
 }
 
+Instruction dot_form(const u32 *code, u64 word, u32 opcode) {
+    VectorStep step = step_for(opcode, bits(word, 7, 0));
+    step.clamps = bit(word, 15);
+    for (int i = 0; i < 3; i++) step.sources[i].operand = long_operands(word)[i];
+    read_prefix(step, code[2]);
+    return finish({step}, code, 2);
+}
+
 // One step for each half of the result, or one in which each operand is a float or a half.
 Instruction packed_form(const u32 *code, u64 word) {
     constexpr u32 FOR_ONE_HALF[] = {595, 773, 781, 782, 824, 825, 826, 778, 780, 577, 771, 772, 777, 779,
                                     FMA_F16, VOP2 + 50, VOP2 + 53, VOP2 + 58, VOP2 + 57};
-    enum { MIX_F32 = 32, MIX_LOW, MIX_HIGH };
+    enum { DOT4_I32 = 22, DOT4_U32, MIX_F32 = 32, MIX_LOW, MIX_HIGH };
     u32 opcode = bits(word, 22, 16);
+    if (opcode == DOT4_I32) return dot_form(code, word, DOT4 + bits(word, 62, 61));
+    if (opcode == DOT4_U32) return dot_form(code, word, DOT4_UNSIGNED);
     bool mixes = opcode >= MIX_F32 && opcode <= MIX_HIGH;
     if (!mixes && opcode >= std::size(FOR_ONE_HALF)) return {};
     VectorStep low = step_for(mixes ? FMA_F32 : FOR_ONE_HALF[opcode], bits(word, 7, 0));
