@@ -18,7 +18,13 @@ INTEGERS = {
 }
 TYPES = INTEGERS | {"float": "f4", "double": "f8"}
 
-INTEGER_OPERATIONS = ["(ulong)a+b", "(ulong)a-b", "(ulong)a*b", "(ulong)a*b+c", "b>0?a/b:0", "b>0?a%b:0", "a/7", "a%10", "a&b", "a|b", "a^b", "~a", "a&b|~a&c", "(ulong)a<<(b&63)", "a>>(b&7)", "a<b", "a<=b", "a==b", "a!=b", "a>b?a:c", "abs(a)", "abs_diff(a,b)", "add_sat(a,b)", "sub_sat(a,b)", "hadd(a,b)", "rhadd(a,b)", "min(a,b)", "max(a,b)", "clamp(a,min(b,c),max(b,c))", "clz(a)", "ctz(a)", "popcount(a)", "mul_hi(a,b)", "mad_sat((short)a,(short)b,(short)c)", "rotate(a,b)", "bitselect(a,b,c)", "mul24((int)a>>8,(int)b>>24)", "mad24((uint)a>>20,(uint)b>>20,(uint)c)"]
+INTEGER_OPERATIONS = """
+    (ulong)a+b (ulong)a-b (ulong)a*b (ulong)a*b+c b>0?a/b:0 b>0?a%b:0 a/7 a%10 a&b a|b a^b ~a
+    a&b|~a&c (ulong)a<<(b&63) a>>(b&7) a<b a<=b a==b a!=b a>b?a:c abs(a) abs_diff(a,b) add_sat(a,b)
+    sub_sat(a,b) hadd(a,b) rhadd(a,b) min(a,b) max(a,b) clamp(a,min(b,c),max(b,c)) clz(a) ctz(a)
+    popcount(a) mul_hi(a,b) mad_sat((short)a,(short)b,(short)c) rotate(a,b) bitselect(a,b,c)
+    mul24((int)a>>8,(int)b>>24) mad24((uint)a>>20,(uint)b>>20,(uint)c)
+"""
 # By the error in ULP that OpenCL allows each of the two.
 FLOAT_OPERATIONS = {
     0: """a+b a-b a*b -a fma(a,b,c) fabs(a) copysign(a,b) fmin(a,b) fmax(a,b) fdim(a,b) floor(a)
@@ -33,7 +39,10 @@ FLOAT_OPERATIONS = {
 }
 
 # For doubles, radeonsi builds these on instructions of which AMD promises no more than 2^29 ULP.
-ESTIMATED = ["a/b", "1/a", "sqrt(a)", "rsqrt(a)", "hypot(a,b)", "log(a)", "log2(a)", "log10(a)", "log1p(a)", "asin(a)", "acos(a)", "asinh(a)", "acosh(a)", "tan(a)", "tanh(a)", "atan(a)", "atanh(a)", "atan2(a,b)", "erf(a)", "erfc(a)"]
+ESTIMATED = """
+    a/b 1/a sqrt(a) rsqrt(a) hypot(a,b) log(a) log2(a) log10(a) log1p(a) asin(a) acos(a) asinh(a)
+    acosh(a) tan(a) tanh(a) atan(a) atanh(a) atan2(a,b) erf(a) erfc(a)
+"""
 
 
 class Suite(NamedTuple):
@@ -47,12 +56,12 @@ class Suite(NamedTuple):
 
 def suites():
     for name in INTEGERS:
-        exact = tuple((each, 0) for each in INTEGER_OPERATIONS)
+        exact = tuple((each, 0) for each in INTEGER_OPERATIONS.split())
         yield f"{name}", Suite(name, name, exact)
         yield f"{name}-scalar", Suite(name, name, exact, is_uniform=True)
     errors = {each: ulp for ulp, text in FLOAT_OPERATIONS.items() for each in text.split()}
     yield "float", Suite("float", "float", tuple(errors.items()))
-    errors |= dict.fromkeys(ESTIMATED, 1 << 29)
+    errors |= dict.fromkeys(ESTIMATED.split(), 1 << 29)
     yield "double", Suite("double", "double", tuple(errors.items()))
     for name in TYPES:
         modes = ("", "_rte", "_rtz", "_rtp", "_rtn")
