@@ -2,6 +2,9 @@
 
 A global is read that way if it is declared constant, or if no write can come before the read. The
 host can pass a global's address as any argument, so every write to global memory counts.
+
+Scalar loads do not see what their own launch stores. So nothing is moved in the kernels that give
+constants their values, nor in what those call, nor in a function that writes the same global.
 """
 
 from collections import Counter
@@ -44,8 +47,12 @@ def run(program: Program, target: Target) -> bool:
         return False
     blocks = origins.implicit_parameters(outline, tables.decode_arguments(outline.table_contents))
     with_constants = {described.slots[name].argument for name in described.constants}
+    helpers = [k for k in outline.entry_points if not tables.users_kernels(outline.kernel_names(k))]
+    initialising = outline.reached(helpers)
     changed = False
     for result, body in outline.bodies.items():
+        if result in initialising:
+            continue
         own = {blocks[p] for p in program.index.by_id(outline.parameters(body)) if p in blocks}
         if own & with_constants or (own and result in kernels):
             changed |= _Reads(program, result, described, blocks).move(result in kernels)
@@ -84,6 +91,8 @@ class _Reads:
             for load in self._function.instructions(op.Load)
             if not _is_volatile(load) and (path := self._path(load))
         }
+        written = self._written() if paths else set()
+        paths = {load: path for load, path in paths.items() if self._variable(path) not in written}
         unwritten = self._unwritten(paths.keys()) if is_whole_kernel and paths else set()
         chosen = {
             load: path
@@ -98,9 +107,17 @@ class _Reads:
     def _path(self, load: Instruction) -> list[Instruction]:
         """From an implicit parameter to the pointer that is loaded. Empty if it is not that."""
         program = self._program
-        if program.space(load.type) is not None:
-            return []
-        path = [program.definition(load.pointer)]
+        return self._path_to(load.pointer) if program.space(load.type) is None else []
+
+    def _written(self) -> set[str | None]:
+        """The globals that it writes by name."""
+        writes = self._function.instructions(*pointers.PLAIN_ACCESSES[1:], *groups.ATOMICS)
+        places = (each.operands[pointers.accessed(self._program, each)[0]] for each in writes)
+        return {self._variable(path) for path in map(self._path_to, places) if path}
+
+    def _path_to(self, pointer: int) -> list[Instruction]:
+        program = self._program
+        path = [program.definition(pointer)]
         while path[-1].opcode in _FOLLOWED and program.pointee(path[-1].type):
             path.append(program.definition(path[-1].base))
         pack, name = self._manifest.pack, self._blocks.get(path[-1].id)
@@ -133,7 +150,9 @@ class _Reads:
         writes = [each for each in function.instructions() if self._may_write(each)]
         if len(writes) > _MOST_WRITES:
             return set()
-        found = set(loads).difference(_after_any(function, set(writes)))
+        # An atomic on shared memory can be a lock, behind which another thread has written.
+        locks = function.instructions(*groups.ATOMICS)
+        found = set(loads).difference(_after_any(function, {*writes, *locks}))
         for write in writes:
             found &= self._needed_by(write)
         return found
