@@ -1,22 +1,16 @@
-"""A merge instruction must come right before its block's branch.
+"""A kernel needs no merge instructions, and Mesa ignores them, but its validator judges them.
 
-llvm-spirv puts a line number, a debug instruction or even the loop's condition between the two.
+Translators put them in the wrong place, before a switch, or have them name one block twice.
 """
 
 from globargs.model.target import Target
 from globargs.spirv.binary import groups
 from globargs.spirv.ir.program import Program
 
-SUMMARY = "moves a loop's merge instruction next to its branch"
+SUMMARY = "drops the merge instructions of loops and branches"
 
 
 def run(program: Program, target: Target) -> bool:
-    index = program.index
-    hints = index.code(*groups.MERGE_HINTS)
-    misplaced = [at for at in hints if index.opcode(index.end(at)) not in groups.BRANCHES]
-    for function in program.functions_at(misplaced):
-        for block in function.blocks:
-            *body, branch = block.instructions
-            body.sort(key=lambda each: each.opcode in groups.MERGE_HINTS)
-            block.instructions = [*body, branch]
-    return bool(misplaced)
+    hints = program.index.code(*groups.MERGE_HINTS)
+    program.editor.remove_many(hints)
+    return bool(hints)
