@@ -69,6 +69,7 @@ SCOPED_GROUPS = (
     *range(op.GroupAll, op.GroupSMax + 1),
     *range(op.GroupNonUniformElect, op.GroupNonUniformQuadSwap + 1),
     op.GroupNonUniformRotateKHR,
+    *range(op.GroupIMulKHR, op.GroupLogicalXorKHR + 1),
 )
 """Their first operand says whether they span a subgroup or the work-group."""
 INTEL_SUBGROUPS = tuple(range(op.SubgroupShuffleINTEL, op.SubgroupImageBlockWriteINTEL + 1))

@@ -353,7 +353,15 @@ class Index:
 
     @property
     def calls_printf(self) -> bool:
-        return any(self.words[at + 4] == std.printf for at in self.code(op.ExtInst))
+        return self.calls(std.printf)
+
+    def calls(self, *standard: int) -> bool:
+        """Whether it may hold one of these instructions of OpenCL.std."""
+        return not self._extended.isdisjoint(standard)
+
+    @cached_property
+    def _extended(self) -> set[int]:
+        return set(self.column(Operands.instruction, self.code(op.ExtInst)))
 
     @property
     def calls_entry_point(self) -> bool:

@@ -118,7 +118,8 @@ class Outline:
 
     def reached(self, roots: Iterable[int]) -> set[int]:
         """`roots`, and the functions with a body that they call, however indirectly."""
-        found, fresh = set(roots), set(roots)
+        fresh = set(roots)
+        found = fresh.copy()
         while fresh:
             fresh = set[int]().union(*map(self.callees.__getitem__, fresh)) - found
             found |= fresh

@@ -1,6 +1,6 @@
 """Writing instructions and control flow, so that a pass reads like the code it emits."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from globargs.spirv.binary import op, operands
 from globargs.spirv.binary.editor import instruction
@@ -81,7 +81,7 @@ class Builder:
 
     def define(self, replaced: Instruction, value: int) -> None:
         """Makes `value` the result of an instruction that was taken out."""
-        if replaced.id:
+        if self.program.has_value(replaced):
             self.value(op.CopyObject, replaced.type, value, result=replaced.id)
 
     def variable(self, held: int) -> int:
@@ -132,6 +132,22 @@ class Builder:
         whole = self.load(self.program.built_in(which))
         return self.value(op.CompositeExtract, self.program.address_type, whole, component)
 
+    def components(self, value: int) -> list[int]:
+        """Of a vector. A scalar is its own."""
+        kind = self.program.definition(self.program.type_of(value))
+        if kind.opcode != op.TypeVector:
+            return [value]
+        places = range(kind.component_count)
+        return [self.value(op.CompositeExtract, kind.element_type, value, n) for n in places]
+
+    def assemble(self, type_id: int, parts: Sequence[int]) -> int:
+        """The reverse of `components`."""
+        return parts[0] if len(parts) == 1 else self.value(op.CompositeConstruct, type_id, *parts)
+
+    def by_component(self, type_id: int, build: Callable[..., int], *values: int) -> int:
+        """For scalars or vectors, what `build` makes of scalars."""
+        return self.assemble(type_id, list(map(build, *map(self.components, values))))
+
     def text(self, text: bytes) -> int:
         """A pointer to a constant string."""
         editor, zero = self.editor, self.editor.integer(32, 0)
@@ -159,18 +175,45 @@ class Builder:
         self.start(after)
         return edges[0] and self.value(op.Phi, self.program.type_of(edges[0]), *edges)
 
+    def when(self, condition: int, then: Callable[[], object]) -> None:
+        """An `if` without an `else`."""
+        inside, after = self.editor.new_ids(2)
+        self.do(op.BranchConditional, condition, inside, after)
+        self.start(inside)
+        then()
+        self.do(op.Branch, after)
+        self.start(after)
+
     def repeat(self, first: int, body: Callable[[int], tuple[int, int]]) -> int:
         """A `do`-`while` loop over one value. `body` returns the next one, and whether to go on."""
+        return self.repeat_with([first], body)[0]
+
+    def repeat_with(self, first: Sequence[int], body: Callable[..., Sequence[int]]) -> list[int]:
+        """The same over several values."""
         before = self.block.id
         top, after = self.editor.new_ids(2)
         self.do(op.Branch, top)
         self.start(top)
-        current = self.value(op.Phi, self.program.type_of(first), first, before)
-        following, again = body(current)
-        self.program.definition(current).set_edges([(first, before), (following, self.block.id)])
+        current = [self.value(op.Phi, self.program.type_of(each), each, before) for each in first]
+        *following, again = body(*current)
+        for phi, old, new in zip(current, first, following, strict=True):
+            self.program.definition(phi).set_edges([(old, before), (new, self.block.id)])
         self.do(op.BranchConditional, again, top, after)
         self.start(after)
         return following
+
+    def fold(self, value: int, first: int, end: int, step: Callable[[int, int], int]) -> int:
+        """Replaces `value` by `step(number, value)` for each number from `first` up to `end`."""
+
+        def turn(number: int, so_far: int) -> tuple[int, int, int]:
+            result = step(number, so_far)
+            following = self.compute(op.IAdd, number, self.like(number, 1))
+            return following, result, self.compare(op.ULessThan, following, end)
+
+        has_any = self.compare(op.ULessThan, first, end)
+        return self.branch(
+            has_any, lambda: self.repeat_with([first, value], turn)[1], lambda: value
+        )
 
     def count(
         self, first: int, goes_on: Callable[[int], int], body: Callable[[int], object]

@@ -1,5 +1,6 @@
 """A module as a pass sees it: declarations by id, and functions on demand."""
 
+import struct
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -19,7 +20,14 @@ from globargs.spirv.binary.named import Operands
 from globargs.spirv.binary.outline import Outline
 from globargs.spirv.ir.code import Function, Instruction
 
-_BUILT_IN_NAMES = {BuiltIn.LOCAL_ID: "LocalInvocationId", BuiltIn.WORKGROUP_SIZE: "WorkgroupSize"}
+_PER_AXIS = {BuiltIn.LOCAL_ID: "LocalInvocationId", BuiltIn.WORKGROUP_SIZE: "WorkgroupSize"}
+_OF_SUBGROUPS = {
+    BuiltIn.SUBGROUP_SIZE: "SubgroupSize",
+    BuiltIn.SUBGROUP_MAX_SIZE: "SubgroupMaxSize",
+    BuiltIn.NUM_SUBGROUPS: "NumSubgroups",
+    BuiltIn.SUBGROUP_ID: "SubgroupId",
+    BuiltIn.SUBGROUP_LOCAL_ID: "SubgroupLocalInvocationId",
+}
 
 
 class Program:
@@ -157,6 +165,10 @@ class Program:
     def type_of(self, value: int) -> int:
         return self.definition(value).type
 
+    def has_value(self, each: Instruction) -> bool:
+        """False also for a result of type void, such as that of `vstore`."""
+        return bool(each.type) and self.definition(each.type).opcode != op.TypeVoid
+
     def space(self, type_id: int) -> int | None:
         """None unless the type is a pointer."""
         if type_id not in self._spaces:
@@ -181,6 +193,11 @@ class Program:
         """Of an integer or a float. 0 for any other type."""
         declared = self.definition(type_id)
         return declared.width if declared.opcode in (op.TypeInt, op.TypeFloat) else 0
+
+    def scalar_type(self, type_id: int) -> int:
+        """Of a vector's components, or else the type itself."""
+        declared = self.definition(type_id)
+        return declared.element_type if declared.opcode == op.TypeVector else type_id
 
     def number(self, value: int) -> int | None:
         """The bits of a scalar constant, or None if it is anything else."""
@@ -214,6 +231,12 @@ class Program:
             self._constants[key] = self.editor.declare(*key)
         return self._constants[key]
 
+    def real(self, type_id: int, number: float) -> int:
+        """A constant of a float type."""
+        data = struct.pack({16: "<e", 32: "<f", 64: "<d"}[self.bits(type_id)], number)
+        words = (int.from_bytes(data[n : n + 4], "little") for n in range(0, len(data), 4))
+        return self.constant(op.Constant, type_id, *words)
+
     def null(self, type_id: int) -> int:
         return self.constant(op.ConstantNull, type_id)
 
@@ -232,7 +255,7 @@ class Program:
         return self._constants[key]
 
     def built_in(self, which: int) -> int:
-        """The variable for the local id or the work-group size."""
+        """The variable for the local id, the work-group size, or a fact about subgroups."""
         key = (op.Variable, which)
         if key not in self._constants:
             # A driver may know it by its name, of which there can be only one.
@@ -243,8 +266,12 @@ class Program:
 
     def _new_built_in(self, which: int) -> int:
         editor = self.editor
-        result = self.variable(Space.INPUT, editor.type(op.TypeVector, self.address_type, 3))
-        name = string(BUILT_IN + _BUILT_IN_NAMES[which])
+        if which in _PER_AXIS:
+            held = editor.type(op.TypeVector, self.address_type, 3)
+        else:
+            held = editor.integer_type(32)
+        result = self.variable(Space.INPUT, held)
+        name = string(BUILT_IN + (_PER_AXIS | _OF_SUBGROUPS)[which])
         editor.require(Capability.LINKAGE)
         editor.add(op.Decorate, result, Decoration.LINKAGE, *name, Linkage.IMPORT)
         editor.add(op.Decorate, result, Decoration.BUILT_IN, which)

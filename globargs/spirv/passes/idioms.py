@@ -1,10 +1,12 @@
 """Pieces of code that several passes emit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
+from globargs.spirv.analysis import collectives
 from globargs.spirv.binary import op
 from globargs.spirv.binary.enums import BuiltIn, Capability, Space
 from globargs.spirv.ir.builder import Builder
+from globargs.spirv.ir.numbers import Number
 
 _NO_ADDRESS = -2
 _RELAXED = 0
@@ -21,6 +23,31 @@ def per_lane(code: Builder, address: int) -> int:
     It runs a short branch for all lanes or none, and masks a load only if its address varies.
     """
     return hiding(code, address, code.built_in(BuiltIn.LOCAL_ID, 0))
+
+
+def per_lane_pointer(code: Builder, pointer: int) -> int:
+    address = per_lane(code, code.address(pointer))
+    return code.value(op.ConvertUToPtr, code.program.type_of(pointer), address)
+
+
+def linear(code: Builder, place: Sequence[int]) -> Number:
+    """The number of the work-item at this place in its work-group."""
+    *lower, number = (Number(code, each).resized(32) for each in place)
+    for axis in reversed(range(len(lower))):
+        size = Number(code, code.built_in(BuiltIn.WORKGROUP_SIZE, axis)).resized(32)
+        number = number * size + lower[axis]
+    return number
+
+
+def linear_id(code: Builder) -> Number:
+    return linear(code, [code.built_in(BuiltIn.LOCAL_ID, axis) for axis in range(3)])
+
+
+def join(code: Builder, collective: int, left: int, right: int) -> int:
+    """One step of the reduction, scan or vote with this opcode."""
+    if which := collectives.EXTREMES.get(collective):
+        return code.standard(which, code.program.type_of(left), left, right)
+    return code.compute((collectives.ARITHMETIC | collectives.VOTES)[collective], left, right)
 
 
 def update_float(

@@ -234,7 +234,8 @@ class Rewriter:
                 return private_atomics.plain(code, access)
             single = access.copy()
             single.id = access.id and program.editor.new_id()
-            return code.keep(single)
+            code.keep(single)
+            return single.id if program.has_value(single) else 0
         first, *others = positions
 
         def in_space(space: int) -> int:
