@@ -1,8 +1,10 @@
 """Which blocks every work-item of a work-group reaches together, for one kernel."""
 
-from globargs.spirv.analysis import pointers
+from collections.abc import Mapping
+
+from globargs.spirv.analysis import collectives, pointers
 from globargs.spirv.binary import groups, op
-from globargs.spirv.binary.enums import BuiltIn, Space
+from globargs.spirv.binary.enums import BuiltIn, Scope, Space
 from globargs.spirv.binary.search import reachable
 from globargs.spirv.ir.code import Function, Instruction
 from globargs.spirv.ir.flow import EXIT, Graph
@@ -19,7 +21,10 @@ _PURE = {
     *range(op.ConvertFToU, op.BitCount + 1),
     *groups.POINTER_STEPS,
     *(op.Undef, op.Load, op.Phi, op.ExtInst, op.PtrEqual, op.PtrNotEqual, op.PtrDiff, op.ExpectKHR),
+    op.Variable,
 }
+_READING = (op.Load, op.LifetimeStart, op.LifetimeStop)
+_WRITING = (op.Store, op.CopyMemory, op.CopyMemorySized)
 
 
 def divergent_blocks(program: Program, kernel: int) -> set[int]:
@@ -34,6 +39,11 @@ def divergent_blocks(program: Program, kernel: int) -> set[int]:
     return analysis.blocks
 
 
+def _writes_to(each: Instruction, pointer: int) -> bool:
+    """Whether it writes there, and does nothing else with the pointer."""
+    return each.opcode in _WRITING and not (each.opcode == op.Store and each.value == pointer)
+
+
 class _Analysis:
     def __init__(self, program: Program, functions: dict[int, Function]) -> None:
         self._program = program
@@ -44,22 +54,27 @@ class _Analysis:
         built_ins = program.index.built_ins.items()
         self.values = {variable for variable, kind in built_ins if kind not in _SAME_IN_A_GROUP}
         """What may differ between work-items. A function stands for what it returns."""
+        self._homes: dict[int, int] = {}
+        """By pointer, the private variable or the struct passed by value that it points into."""
         for function in functions.values():
-            self.values.update(p.id for p in function.parameters if self._is_written(function, p))
+            uses = function.uses()
+            for each in (*function.parameters, *function.instructions(op.Variable)):
+                if program.space(each.type) == Space.FUNCTION:
+                    self._follow(uses, each)
 
-    def _is_written(self, function: Function, parameter: Instruction) -> bool:
-        """A struct that is passed by value is the same for all, until one of them changes it."""
-        program = self._program
-        if program.space(parameter.type) != Space.FUNCTION:
-            return False
-        uses, derived = function.uses(), [parameter.id]
+    def _follow(self, uses: Mapping[int, list[Instruction]], home: Instruction) -> None:
+        """It holds the same for all, until they store what differs or its address gets out."""
+        derived = [home.id]
         for value in derived:
+            self._homes[value] = home.id
             for user in uses[value]:
-                if pointers.base_position(program, user) is not None:
+                if pointers.base_position(self._program, user) is not None:
                     derived.append(user.id)
-                elif user.opcode != op.Load and not self._is_copied(user, value):
-                    return True
-        return False
+                elif user.opcode not in _READING and not self._is_copied(user, value):
+                    # A parameter may stand for the caller's memory, where we see no store.
+                    is_seen = home.opcode == op.Variable and _writes_to(user, value)
+                    if not is_seen:
+                        self.values.add(home.id)
 
     def _is_copied(self, user: Instruction, value: int) -> bool:
         if user.opcode != op.FunctionCall or user.function not in self._functions:
@@ -75,6 +90,11 @@ class _Analysis:
                 if each.opcode == op.FunctionCall and each.function in self._functions:
                     self._enter(each, block.id in self.blocks)
                     varies = each.function in values
+                elif self._is_for_whole_group(each):
+                    varies = False
+                elif each.opcode in _WRITING:
+                    if (varies or block.id in self.blocks) and (home := self._written(each)):
+                        values.add(home)
                 elif each.opcode not in _PURE:
                     varies |= bool(each.id)
                 if each.opcode == op.ReturnValue and (varies or block.id in self.blocks):
@@ -83,6 +103,17 @@ class _Analysis:
                     values.add(each.id)
                 elif varies and block.successors() and each is block.instructions[-1]:
                     self._diverge(self._graphs[function.id], block.id)
+
+    def _written(self, write: Instruction) -> int | None:
+        return self._homes.get(write.pointer if write.opcode == op.Store else write.destination)
+
+    def _is_for_whole_group(self, each: Instruction) -> bool:
+        """A vote, a broadcast or a reduction, which gives every work-item the same."""
+        if each.opcode not in groups.SCOPED_GROUPS:
+            return False
+        is_fold = each.opcode in (*collectives.ARITHMETIC, *collectives.EXTREMES)
+        is_scan = is_fold and each.operation != collectives.REDUCE
+        return self._program.number(each.execution) == Scope.WORKGROUP and not is_scan
 
     def _enter(self, call: Instruction, is_divergent: bool) -> None:
         callee = self._functions[call.function]

@@ -73,7 +73,7 @@ def _emulate(program: Program, kernel: int, uses: Uses, width: int) -> None:
     outline = program.outline
     affected = [f for f in sorted(outline.reached([kernel])) if outline.reached([f]) & uses.keys()]
     copies = {f: program.clone(program.function(f))[0] for f in affected if f != kernel}
-    exchange = emulate.Exchange(program, [each for found in uses.values() for _, each in found])
+    exchange = emulate.exchange_for(program, [each for found in uses.values() for _, each in found])
     for function in (program.function(kernel), *copies.values()):
         function.rename({original: copy.id for original, copy in copies.items()})
         code = Builder(program, function)

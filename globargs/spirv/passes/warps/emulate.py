@@ -1,45 +1,33 @@
 """Subgroup operations for a warp of any width, through local memory."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import partial
 
-from globargs.spirv.binary import groups, op, std
-from globargs.spirv.binary.enums import BuiltIn, Scope, Space
+from globargs.spirv.analysis import collectives
+from globargs.spirv.analysis.collectives import ARITHMETIC, BROADCASTS, EXCLUSIVE, EXTREMES, VOTES
+from globargs.spirv.binary import groups, op
+from globargs.spirv.binary.enums import BuiltIn, Scope
 from globargs.spirv.binary.named import Operands
 from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.code import Instruction
+from globargs.spirv.ir.numbers import Number
 from globargs.spirv.ir.program import Program
+from globargs.spirv.passes import idioms
+from globargs.spirv.passes.exchange import MOST_ITEMS, Exchange, barrier
 
 MOST_LANES = 64
-_MOST_ITEMS = 1024
-_FENCE = 0x8 | 0x100 | 0x200  # Acquire and release, in local and global memory.
 _WIDTH_BUILT_INS = range(BuiltIn.SUBGROUP_SIZE, BuiltIn.SUBGROUP_LOCAL_ID + 1)
 _LANE_MASKS = range(4416, 4421)
 # How the lane to read follows from the own one and the last operand.
 _SHUFFLES = {
-    **dict.fromkeys((op.GroupNonUniformShuffle, op.SubgroupShuffleINTEL), None),
-    **dict.fromkeys((op.GroupNonUniformBroadcast, op.GroupBroadcast), None),
+    **dict.fromkeys((op.GroupNonUniformShuffle, op.SubgroupShuffleINTEL, *BROADCASTS), None),
     **dict.fromkeys((op.GroupNonUniformShuffleXor, op.SubgroupShuffleXorINTEL), op.BitwiseXor),
     op.GroupNonUniformShuffleUp: op.ISub,
     op.GroupNonUniformShuffleDown: op.IAdd,
 }
-_VOTES = {
-    **dict.fromkeys((op.GroupAny, op.GroupNonUniformAny), op.LogicalOr),
-    **dict.fromkeys((op.GroupAll, op.GroupNonUniformAll), op.LogicalAnd),
-}
-_SUMS = {
-    **dict.fromkeys((op.GroupIAdd, op.GroupNonUniformIAdd), op.IAdd),
-    **dict.fromkeys((op.GroupFAdd, op.GroupNonUniformFAdd), op.FAdd),
-}
-_EXTREMES = {
-    **dict.fromkeys((op.GroupSMin, op.GroupNonUniformSMin), std.s_min),
-    **dict.fromkeys((op.GroupSMax, op.GroupNonUniformSMax), std.s_max),
-    **dict.fromkeys((op.GroupUMin, op.GroupNonUniformUMin), std.u_min),
-    **dict.fromkeys((op.GroupUMax, op.GroupNonUniformUMax), std.u_max),
-    **dict.fromkeys((op.GroupFMin, op.GroupNonUniformFMin), std.fmin),
-    **dict.fromkeys((op.GroupFMax, op.GroupNonUniformFMax), std.fmax),
-}
-_REDUCE, _INCLUSIVE, _EXCLUSIVE = range(3)
+_SLIDES = (op.SubgroupShuffleUpINTEL, op.SubgroupShuffleDownINTEL)
+"""These read on into a second value, where the first ends."""
+_OTHERS = (op.GroupNonUniformBallot, op.GroupNonUniformBroadcastFirst, op.ControlBarrier)
 
 
 def depends_on_width(program: Program, each: Instruction) -> bool:
@@ -53,155 +41,116 @@ def depends_on_width(program: Program, each: Instruction) -> bool:
 def is_supported(program: Program, each: Instruction) -> bool:
     if each.opcode == op.Load:
         return program.index.built_ins.get(each.pointer) in _WIDTH_BUILT_INS
-    if each.opcode in _SUMS or each.opcode in _EXTREMES:
-        most = _EXCLUSIVE if each.opcode in _SUMS else _INCLUSIVE
-        return each.operation <= most and bool(program.bits(each.type))
-    if each.opcode in _SHUFFLES:
-        return bool(program.bits(each.type))
-    return each.opcode in (*_VOTES, op.GroupNonUniformBallot, op.ControlBarrier)
+    if each.opcode in ARITHMETIC or each.opcode in EXTREMES:
+        return each.operation <= EXCLUSIVE
+    return each.opcode in (*_SHUFFLES, *_SLIDES, *VOTES, *_OTHERS)
 
 
-class Exchange:
-    """One word of local memory for each work-item, as wide as the kernel needs."""
-
-    def __init__(self, program: Program, uses: Sequence[Instruction]) -> None:
-        self._program = program
-        bits = max([32, *(program.bits(each.type) for each in uses if each.type)])
-        self.word = program.editor.integer_type(bits)
-
-    @cached_property
-    def variable(self) -> int:
-        editor = self._program.editor
-        array = editor.type(op.TypeArray, self.word, editor.integer(32, _MOST_ITEMS))
-        return self._program.variable(Space.LOCAL, array)
+def exchange_for(program: Program, uses: Iterable[Instruction]) -> Exchange:
+    """A slot for each work-item, as wide as the kernel needs."""
+    widths = [program.bits(program.scalar_type(each.type)) for each in uses if each.type]
+    return Exchange(program, max(widths, default=0), MOST_ITEMS)
 
 
 class Warp:
     def __init__(self, code: Builder, width: int, exchange: Exchange) -> None:
         self._code = code
         self._exchange = exchange
-        self._int = code.editor.integer_type(32)
-        self._width = code.editor.integer(32, width)
-        ids, sizes = (
-            [code.cast(op.UConvert, self._int, code.built_in(which, axis)) for axis in range(3)]
-            for which in (BuiltIn.LOCAL_ID, BuiltIn.WORKGROUP_SIZE)
-        )
-        self._item, self._items = ids[2], sizes[2]
-        for axis in 1, 0:
-            self._item = code.compute(
-                op.IAdd, code.compute(op.IMul, self._item, sizes[axis]), ids[axis]
-            )
-            self._items = code.compute(op.IMul, self._items, sizes[axis])
-        self._lane = code.compute(op.UMod, self._item, self._width)
-        self._first = code.compute(op.ISub, self._item, self._lane)
-        left = code.compute(op.ISub, self._items, self._first)
-        self._lanes = code.standard(std.u_min, self._int, left, self._width)
+        self._item = idioms.linear_id(code)
+        self._width = self._item.like(width)
+        x, y, z = (Number(code, code.built_in(BuiltIn.WORKGROUP_SIZE, axis)) for axis in range(3))
+        self._items = (x * y * z).resized(32)
+        self._first = self._item // width * width
+        self._lane = self._item - self._first
+        self._lanes = (self._items - self._first).at_most(width)
 
     def build(self, each: Instruction) -> int:
         code, opcode = self._code, each.opcode
         if opcode == op.Load:
             which = code.program.index.built_ins[each.pointer]
-            return code.cast(op.UConvert, each.type, self._built_in(which))
+            return code.cast(op.UConvert, each.type, self._built_in(which).id)
         if opcode == op.ControlBarrier:
-            self._barrier()
+            barrier(code)
             return 0
-        value = each.predicate if opcode in (*_VOTES, op.GroupNonUniformBallot) else each.value
-        code.do(op.Store, self._place(self._item), self._to_word(value))
-        self._barrier()
-        result = self._shuffle(each) if opcode in _SHUFFLES else self._gather(each, value)
-        self._barrier()
-        return result
+        if opcode == op.GroupNonUniformBallot:
+            return self._sharing(each.predicate, lambda _: self._ballot(each.type))
+        if opcode in _SLIDES:
+            other = each.previous if opcode == op.SubgroupShuffleUpINTEL else each.next
+            return code.by_component(each.type, partial(self._slide, each), each.current, other)
+        if opcode == op.GroupNonUniformBroadcastFirst:
+            build = partial(self._shuffle, self._lane.like(0))
+        elif opcode in _SHUFFLES:
+            lane = Number(code, *each.after(Operands.value)).resized(32)
+            if step := _SHUFFLES[opcode]:
+                lane = Number(code, code.compute(step, self._lane.id, lane.id))
+            build = partial(self._shuffle, lane)
+        else:
+            build = partial(self._gather, each)
+        return code.by_component(
+            each.type, build, each.predicate if opcode in VOTES else each.value
+        )
 
-    def _built_in(self, which: int) -> int:
-        code = self._code
+    def _built_in(self, which: int) -> Number:
         if which in (BuiltIn.NUM_SUBGROUPS, BuiltIn.NUM_ENQUEUED_SUBGROUPS):
-            last = code.compute(op.ISub, self._items, code.like(self._items, 1))
-            return code.compute(
-                op.IAdd, code.compute(op.UDiv, last, self._width), code.like(last, 1)
-            )
+            return (self._items - 1) // self._width + 1
         if which == BuiltIn.SUBGROUP_ID:
-            return code.compute(op.UDiv, self._item, self._width)
+            return self._item // self._width
         if which == BuiltIn.SUBGROUP_LOCAL_ID:
             return self._lane
         return self._lanes if which == BuiltIn.SUBGROUP_SIZE else self._width
 
-    def _shuffle(self, each: Instruction) -> int:
-        code = self._code
-        lane = code.cast(op.UConvert, self._int, *each.after(Operands.value))
-        if step := _SHUFFLES[each.opcode]:
-            lane = code.compute(step, self._lane, lane)
-        return self._read(
-            code.select(code.compare(op.ULessThan, lane, self._lanes), lane, self._lane), each.type
-        )
+    def _sharing(self, value: int, build: Callable[[int], int]) -> int:
+        """`build` gets the value's type, and may read every lane's value."""
+        self._exchange.write(self._code, self._item.id, value)
+        barrier(self._code)
+        result = build(self._code.program.type_of(value))
+        barrier(self._code)
+        return result
 
-    def _gather(self, each: Instruction, own: int) -> int:
-        code, opcode, editor = self._code, each.opcode, self._code.editor
-        if opcode == op.GroupNonUniformBallot:
-            return self._ballot(each.type)
-        if opcode in _VOTES:
-            return self._fold(
-                own,
-                self._lanes,
-                lambda so_far, lane: code.compute(
-                    _VOTES[opcode], so_far, self._read(lane, each.type)
-                ),
-            )
-        following = code.compute(op.IAdd, self._lane, editor.integer(32, 1))
-        end = (self._lanes, following, self._lane)[each.operation]
+    def _read(self, lane: int, type_id: int) -> int:
+        slot = self._first + Number(self._code, lane)
+        return self._exchange.read(self._code, slot.id, type_id)
 
-        def combine(so_far: int, lane: int) -> int:
-            value = self._read(lane, each.type)
-            if opcode in _SUMS:
-                return code.compute(_SUMS[opcode], so_far, value)
-            return code.standard(_EXTREMES[opcode], each.type, so_far, value)
+    def _shuffle(self, lane: Number, value: int) -> int:
+        source = ((lane >= 0) & (lane < self._lanes)).choose(lane, self._lane)
+        return self._sharing(value, partial(self._read, source.id))
 
-        return self._fold(code.program.null(each.type) if opcode in _SUMS else own, end, combine)
+    def _slide(self, each: Instruction, current: int, other: int) -> int:
+        delta = Number(self._code, each.delta)
+        if each.opcode == op.SubgroupShuffleUpINTEL:
+            lane = self._lane - delta
+            is_beyond, other_lane = lane < 0, lane + self._width
+        else:
+            lane = self._lane + delta
+            is_beyond, other_lane = lane >= self._width, lane - self._width
+        sides = self._shuffle(other_lane, other), self._shuffle(lane, current)
+        return self._code.select(is_beyond.id, *sides)
+
+    def _gather(self, each: Instruction, value: int) -> int:
+        code, one = self._code, self._lane.like(1)
+        operation = collectives.REDUCE if each.opcode in VOTES else each.operation
+        end = (self._lanes, self._lane + 1, self._lane)[operation]
+
+        def fold(type_id: int) -> int:
+            def join_next(lane: int, so_far: int) -> int:
+                return idioms.join(code, each.opcode, so_far, self._read(lane, type_id))
+
+            total = code.fold(self._read(one.like(0).id, type_id), one.id, end.id, join_next)
+            if operation != EXCLUSIVE:
+                return total
+            identity = collectives.identity(code.program, each.opcode, type_id)
+            return code.select(end.equals(0).id, identity, total)
+
+        return self._sharing(value, fold)
 
     def _ballot(self, type_id: int) -> int:
         code, editor = self._code, self._code.editor
-        long = editor.integer_type(64)
+        word, zero = editor.integer_type(32), editor.integer(32, 0)
 
-        def add_vote(so_far: int, lane: int) -> int:
-            vote = code.value(op.UConvert, long, self._read(lane, self._int))
-            return code.compute(op.BitwiseOr, so_far, code.compute(op.ShiftLeftLogical, vote, lane))
+        def add_vote(lane: int, so_far: int) -> int:
+            vote = Number(code, self._read(lane, word)).resized(64)
+            return (Number(code, so_far) | vote << Number(code, lane)).id
 
-        votes = self._fold(code.program.null(long), self._lanes, add_vote)
-        halves = code.value(op.Bitcast, editor.type(op.TypeVector, self._int, 2), votes)
-        zero = editor.integer(32, 0)
+        votes = code.fold(editor.integer(64, 0), zero, self._lanes.id, add_vote)
+        halves = code.value(op.Bitcast, editor.type(op.TypeVector, word, 2), votes)
         return code.value(op.CompositeConstruct, type_id, halves, zero, zero)
-
-    def _fold(self, start: int, end: int, combine: Callable[[int, int], int]) -> int:
-        """Over the lanes below `end`."""
-        code = self._code
-        total = code.variable(code.program.type_of(start))
-        code.do(op.Store, total, start)
-
-        def add(lane: int) -> None:
-            code.do(op.Store, total, combine(code.load(total), lane))
-
-        code.count(code.like(end, 0), lambda lane: code.compare(op.ULessThan, lane, end), add)
-        return code.load(total)
-
-    def _barrier(self) -> None:
-        group = self._code.editor.integer(32, Scope.WORKGROUP)
-        self._code.do(op.ControlBarrier, group, group, self._code.editor.integer(32, _FENCE))
-
-    def _place(self, item: int) -> int:
-        pointer = self._code.editor.pointer_type(Space.LOCAL, self._exchange.word)
-        return self._code.value(op.InBoundsAccessChain, pointer, self._exchange.variable, item)
-
-    def _to_word(self, value: int) -> int:
-        code = self._code
-        if bits := code.program.bits(code.program.type_of(value)):
-            value = code.cast(op.Bitcast, code.editor.integer_type(bits), value)
-        else:
-            value = code.select(value, code.editor.integer(32, 1), code.editor.integer(32, 0))
-        return code.cast(op.UConvert, self._exchange.word, value)
-
-    def _read(self, lane: int, type_id: int) -> int:
-        code = self._code
-        word = code.load(self._place(code.compute(op.IAdd, self._first, lane)))
-        if bits := code.program.bits(type_id):
-            narrow = code.cast(op.UConvert, code.editor.integer_type(bits), word)
-            return code.cast(op.Bitcast, type_id, narrow)
-        return code.equals(word, 1)
