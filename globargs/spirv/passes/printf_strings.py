@@ -1,6 +1,7 @@
 """Mesa's `%s` prints only a whole constant string, so any other is printed letter by letter."""
 
 import re
+from collections.abc import Callable, Iterator
 
 from globargs.model import printf
 from globargs.model.target import Obstacle, Target, Unrepairable
@@ -12,12 +13,13 @@ from globargs.spirv.binary.enums import Space
 from globargs.spirv.binary.named import Operands
 from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.code import Instruction
+from globargs.spirv.ir.numbers import Number
 from globargs.spirv.ir.program import Program
 from globargs.support.names import show
 
 SUMMARY = "prints strings that are not literals a character at a time"
 
-_FLAGS = re.compile(rb"([-+ #0]*)(\d*)(?:\.(\d*))?")
+_FLAGS = re.compile(rb"([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?")
 
 
 def run(program: Program, target: Target) -> bool:
@@ -39,8 +41,13 @@ def run(program: Program, target: Target) -> bool:
         if start not in texts:
             raise _unrepairable(program, symbols.body_at(at).id, "a format that is not a literal")
         conversions = printf.conversions(texts[start].text)
-        strings = [start + place for found, place in conversions if found[2] == b"s"]
-        if not all(map(is_whole_constant, [start, *(p for p in strings if p < index.end(at))])):
+        strings = {
+            start + place: found[1]
+            for found, place in conversions
+            if found[2] == b"s" and start + place < index.end(at)
+        }
+        has_star = any(b"*" in flags for flags in strings.values())
+        if has_star or not all(map(is_whole_constant, [start, *strings])):
             formats[index.view(at).id] = at, texts[start].text[:-1]
     for function in program.functions_at(at for at, _ in formats.values()):
         code = Builder(program, function)
@@ -66,10 +73,16 @@ class _Printer:
         for found, place in printf.conversions(text):
             if found[2] == b"s" and place < len(self._arguments):
                 if not (flags := _FLAGS.fullmatch(found[1])):
-                    raise _unrepairable(self._code.program, self._code.function.id, "`%*s`")
+                    raise _unrepairable(self._code.program, self._code.function.id, "a bad `%s`")
+                first = place - found[1].count(b"*")
                 if found.start() > done:
-                    self._printf(text[done : found.start()], *self._arguments[used:place])
-                self._string(self._arguments[place], *flags.groups())
+                    self._printf(text[done : found.start()], *self._arguments[used:first])
+                stars = iter(self._arguments[first:place])
+                width = self._number(flags[2], stars)
+                most = self._number(b"-1" if flags[3] is None else flags[3], stars)
+                if b"-" in flags[1]:
+                    width = width.at_most(-width)
+                self._string(self._arguments[place], width, most.id, is_padded=bool(flags[2]))
                 done, used = found.end(), place + 1
         if done < len(text):
             return self._printf(text[done:], *self._arguments[used:])
@@ -78,42 +91,37 @@ class _Printer:
     def _printf(self, text: bytes, *arguments: int) -> int:
         return self._code.standard(std.printf, self._call.type, self._code.text(text), *arguments)
 
-    def _string(self, string: int, flags: bytes, width: bytes, precision: bytes | None) -> None:
+    def _number(self, spelt: bytes, stars: Iterator[int]) -> Number:
+        value = next(stars) if spelt == b"*" else self._code.editor.integer(32, int(spelt or 0))
+        return Number(self._code, value).resized(32)
+
+    def _string(self, string: int, width: Number, most: int, *, is_padded: bool) -> None:
+        """A negative width pads on the right. A negative `most` is a large one."""
         code, editor, program = self._code, self._code.editor, self._code.program
         space = program.space_of(string)
         if space is None:
             raise _unrepairable(program, code.function.id, "`%s` for what is not a pointer")
         byte_pointer = editor.pointer_type(space, editor.integer_type(8))
         start = code.cast(op.Bitcast, byte_pointer, string)
-        most = editor.integer(32, -1 if precision is None else int(precision or 0))
 
-        def letter(place: int) -> int:
-            return code.load(code.value(op.InBoundsPtrAccessChain, byte_pointer, start, place))
+        def letter(place: int) -> Number:
+            pointer = code.value(op.InBoundsPtrAccessChain, byte_pointer, start, place)
+            return Number(code, code.load(pointer))
 
         def has_more(place: int) -> int:
-            is_letter = lambda: code.compute(op.LogicalNot, code.equals(letter(place), 0))  # noqa: E731
-            no = lambda: program.constant(op.ConstantFalse, code.boolean)  # noqa: E731
-            return code.branch(code.compare(op.ULessThan, place, most), is_letter, no)
-
-        zero = editor.integer(32, 0)
-        length = code.count(zero, has_more, lambda _: 0)
-
-        def pad() -> None:
-            wanted = editor.integer(32, int(width))
-            code.count(
-                length,
-                lambda n: code.compare(op.ULessThan, n, wanted),
-                lambda _: self._printf(b" "),
+            return code.branch(
+                code.compare(op.ULessThan, place, most),
+                lambda: (~letter(place).equals(0)).id,
+                lambda: program.constant(op.ConstantFalse, code.boolean),
             )
 
-        if width and b"-" not in flags:
-            pad()
-        code.count(
-            zero,
-            lambda place: code.compare(op.ULessThan, place, length),
-            lambda place: self._printf(
-                b"%c", code.value(op.UConvert, editor.integer_type(32), letter(place))
-            ),
-        )
-        if width and b"-" in flags:
-            pad()
+        def up_to(end: Number) -> Callable[[int], int]:
+            return lambda place: (Number(code, place) < end).id
+
+        zero = editor.integer(32, 0)
+        length = Number(code, code.count(zero, has_more, lambda _: 0))
+        if is_padded:
+            code.count(length.id, up_to(width), lambda _: self._printf(b" "))
+        code.count(zero, up_to(length), lambda n: self._printf(b"%c", letter(n).resized(32).id))
+        if is_padded:
+            code.count(length.id, up_to(-width), lambda _: self._printf(b" "))
