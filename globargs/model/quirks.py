@@ -16,6 +16,8 @@ class Quirk(Enum):
     NO_INLINE_ASSEMBLY = "has no inline assembly"
     NO_PIPES = "has no pipes"
     NO_DEVICE_LAUNCHES = "cannot launch a kernel from the device"
+    NO_BUILT_IN_CASTS = "never ends the build of a load through a cast of a built-in"
+    NO_PRINTF_STARS = "has no `*` for a width or a precision in `printf`"
     PRINTS_ONLY_LITERALS = "prints only a whole constant string for `%s`"
 
     GENERIC_IS_GLOBAL = "takes a generic pointer that it cannot trace for a global one"
@@ -35,5 +37,7 @@ class Quirk(Enum):
     NO_FLOAT_ATOMICS = "aborts on an atomic operation on floats"
     NARROW_BLOCKS = "gives a kernel the device's largest work-groups only if it requires them"
 
+    GROUP_IS_SUBGROUP = "does a work-group's reductions, scans and votes within each subgroup"
+    ROUNDS_REMAINDERS = "rounds `fmod` and its kin, which are exact in C"
     CLAMPS_CONVERSIONS = "clamps a float that is too large for a `char` or a `short`"
     REORDERS_SUMS = "reorders float sums where it may only fuse them with products"

@@ -12,7 +12,7 @@ from globargs.model import chipstar, tables
 from globargs.model.quirks import Quirk
 from globargs.pipeline import lowering, steps
 from globargs.pipeline.request import Product
-from globargs.spirv.binary import groups, op
+from globargs.spirv.binary import groups, op, std
 from globargs.spirv.binary.enums import Capability, Mode, Space
 
 if TYPE_CHECKING:
@@ -120,6 +120,15 @@ def _calls_library(it: Product) -> bool:
     return any(chipstar.LIBRARY_PREFIX in name for name in it.index.imports.values())
 
 
+def _branches_on_no_radeon(it: Product) -> object:
+    is_no_radeon = it.target and Quirk.SLOW_GLOBAL_READS not in it.target.quirks
+    return is_no_radeon and it.index.has(op.BranchConditional, op.Switch)
+
+
+def _takes_remainders(it: Product) -> bool:
+    return it.index.has(op.FRem, op.FMod) or it.index.calls(std.fmod, std.remainder, std.remquo)
+
+
 def _needs_layout(it: Product) -> object:
     is_final = it.target or it.repairs or it.output in ("spv", "spvasm")
     return is_final and it.had_odd_layouts
@@ -169,6 +178,7 @@ SPIRV = (
     Pass("phi_edges", _has(op.Phi), Quirk.VALIDATES, for_validator=True, after_back_end=True),
     Pass("repeated_decorations", _has(op.Decorate), Quirk.VALIDATES, for_validator=True),
     Pass("repeated_arrays", _repeats_an_array, Quirk.VALIDATES, for_validator=True),
+    Pass("entry_interfaces", _has(*groups.VARIABLES), Quirk.VALIDATES, for_validator=True),
     Pass("table_bytes", _has_empty_table, after_back_end=True),
     Pass(
         "hints",
@@ -199,7 +209,11 @@ SPIRV = (
         Quirk.NO_POINTER_CONSTANTS,
         after_back_end=True,
     ),
+    # After the constant expressions, and before any pass that looks for loads of built-ins.
+    Pass("built_in_reads", lambda it: it.index.built_ins, Quirk.NO_BUILT_IN_CASTS),
+    Pass("exact_remainders", _takes_remainders, Quirk.ROUNDS_REMAINDERS),
     # After the globals, which move literals to constant space. Its loops use generic pointers.
+    Pass("printf_stars", lambda it: it.index.calls_printf, Quirk.NO_PRINTF_STARS),
     Pass("printf_strings", lambda it: it.index.calls_printf, Quirk.PRINTS_ONLY_LITERALS),
     # After all that adds generic pointers or hides one in a constant.
     Pass("generic_pointers", _mixes_spaces, Quirk.GENERIC_IS_GLOBAL),
@@ -208,12 +222,15 @@ SPIRV = (
     Pass("local_alignment", _has_local, Quirk.ROUNDS_LOCAL_ADDRESSES),
     Pass("constant_reads", _holds(tables.MANIFEST_PREFIX), Quirk.SLOW_GLOBAL_READS),
     Pass("null_tests", _has(op.ConvertPtrToU, op.PtrEqual, op.PtrNotEqual), Quirk.LOADS_EAGERLY),
+    Pass("guarded_loads", _branches_on_no_radeon, Quirk.LOADS_EAGERLY),
     Pass(
         "warps",
         lambda it: it.target and it.target.subgroup_sizes and it.index.has(op.ExecutionMode),
     ),
+    # After the warps, since it works with the device's own subgroups.
+    Pass("work_groups", _has(*groups.SCOPED_GROUPS), Quirk.GROUP_IS_SUBGROUP),
     # After all that adds sums.
-    Pass("float_order", _in_hip(op.FAdd, op.FSub), Quirk.REORDERS_SUMS),
+    Pass("float_order", _in_hip(op.FAdd, op.FSub, op.FMul), Quirk.REORDERS_SUMS),
     Pass("compact", _holds(tables.MANIFEST_PREFIX, chipstar.HOLDER)),
     # Last, since the passes above read them. To a driver they would be globals.
     _step("tables", lambda it: it.request.is_loading, steps.drop_tables),

@@ -9,7 +9,8 @@ import pytest
 
 import globargs
 from benchmarks import amd_code
-from tests.support import tools
+from tests.spirv import kernels
+from tests.support import passes, tools
 
 ATOMICS = """
 extern "C" __device__ float __chip_atomic_add_f32(float *, float);
@@ -191,3 +192,49 @@ def test_the_result_of_a_checked_cast_may_be_tested_for_null(queue):
         if (is_shared(chosen, tile)) out[1] = 5; else *chosen = 7;
     }"""
     assert run(queue, tools.compile_hip(source), 2, 2, 2) == [7, 5]
+
+
+@pytest.mark.drivers("llvmpipe")
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_null_pointer_on_a_path_that_no_thread_takes(queue, level):
+    source = """
+    __device__ NOINLINE int first(const int *p) { return *p; }
+    KERNEL k(int *out, const int *none, int count) {
+        int own = get_global_id(0), sum = 1 + (count ? *none : 0);
+        for (int n = 0; n < count; n++) sum += none[n];
+        for (int n = 0; n < count * own; n++) sum += none[n] * sum;
+        if (count > 1) sum += first(none);
+        out[own] = sum + (count > 2 ? out[(size_t)(count - 1) >> 20] : 0);
+        if (own >= count) return;
+        out[own] = none[1];
+    }"""
+    found, kernel = numpy.zeros(4, "i4"), kernels.build(queue, tools.compile_hip(source, level))
+    kernels.launch(queue, kernel, (4,), found, None, numpy.int32(0))
+    assert found.tolist() == [1] * 4
+
+
+@pytest.mark.parametrize(("load", "is_guarded"), [("in[own]", False), ("in[count]", True)])
+def test_only_llvmpipe_guards_only_the_loads_that_all_threads_share(load, is_guarded):
+    source = f"""KERNEL k(int *out, const int *in, int count) {{
+        int own = get_global_id(0);
+        if (own < count) out[own] = {load};
+    }}"""
+    module = tools.translate(tools.compile_hip(source))
+    assert bool(passes.run("guarded_loads", module, "llvmpipe").repairs) == is_guarded
+    assert "guarded_loads" not in str(globargs.lower(module, target="rusticl").report)
+
+
+@pytest.mark.drivers("llvmpipe")
+def test_vectors_are_stored_through_a_pointer_that_is_local_or_global(queue):
+    source = """
+    kernel void k(global int *out) {
+        local int tile[8];
+        int own = get_local_id(0);
+        int *place = own & 1 ? (int *)tile + own : (int *)out + 8 + own;
+        vstore2((ushort2)(own, 1), 0, (ushort *)place);
+        vstore_half(2.0f, 1, (half *)place);
+        out[own] = *place;
+    }"""
+    found = numpy.zeros(16, "i4")
+    kernels.launch(queue, kernels.build(queue, tools.compile_opencl(source)), (8,), found)
+    assert found[:8].tolist() == [0x40000000 + n for n in range(8)]

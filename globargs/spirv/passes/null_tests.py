@@ -55,11 +55,7 @@ def _guard(program: Program, function: Function) -> bool:
     code = Builder(program, function)
     for each in code.visit(risky.__contains__):
         for position in risky[each]:
-            pointer = each.operands[position]
-            address = idioms.per_lane(code, code.address(pointer))
-            each.operands[position] = code.value(
-                op.ConvertUToPtr, program.type_of(pointer), address
-            )
+            each.operands[position] = idioms.per_lane_pointer(code, each.operands[position])
         code.keep(each)
     return bool(risky)
 
