@@ -95,6 +95,7 @@ def test_warps_of_32_are_emulated(queue):
 
 
 @pytest.mark.drivers("llvmpipe")
+@pytest.mark.not_on_card("it has warps of 32")
 def test_warps_that_cannot_be_emulated_get_a_warning(queue):
     module = tools.compile_opencl(WARPS, "-DCONDITION=get_local_id(0) < 32")
     with pytest.warns(RuntimeWarning, match="'k' needs warps of 32 threads, this device runs 8"):

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from globargs.layer.helper import frontend, includes
+from globargs.layer.helper import features, frontend, includes
 from globargs.layer.helper.frontend import Output
 from globargs.layer.helper.wire import Device
 from globargs.spirv import surgery
@@ -54,17 +54,25 @@ def compile_unit(
 ) -> Compiled:
     started = time.time_ns()
 
-    def attempt(source: bytes) -> tuple[Output, bytes]:
-        output = frontend.compile_unit(source, os.fsencode(options), headers, device)
+    def attempt(prelude: bytes = b"", more_options: str = "") -> tuple[Output, bytes]:
+        source = prelude + b"#line 1\n" + text.removeprefix(b"\xef\xbb\xbf") if prelude else text
+        output = frontend.compile_unit(source, os.fsencode(options + more_options), headers, device)
         read = (Path(path).read_bytes() for path in _included(output))
         return output, b"\n".join([text, os.fsencode(options), *headers.values(), *read])
 
-    bare, everything = output, _ = attempt(text)
+    bare, everything = output, _ = attempt()
     is_bare_right = bool(bare.llvm or bare.module)
     # The device has said that it has the feature, so source that asks must get the same answer.
     asks = _FEATURE.encode() in everything or _LIMIT.encode() in everything
-    if (prelude := _prelude(standard(options), device)) and (asks or not is_bare_right):
-        output, everything = attempt(prelude + text.removeprefix(b"\xef\xbb\xbf"))
+    version = standard(options)
+    if (prelude := _prelude(version, device)) and (asks or not is_bare_right):
+        output, everything = attempt(prelude)
+    has_failed = not (output.llvm or output.module or output.crashed or _NOT_STARTED in bare.log)
+    if has_failed or any(name.encode() in everything for name in features.WIDE_ATOMICS):
+        fuller = prelude + features.prelude(version)
+        extended, read = attempt(fuller, features.options(version, device.extensions))
+        if extended.module or (has_failed and _errors(extended) < _errors(output)):
+            output, everything = extended, read
     if not (output.llvm or output.module) and (bare.crashed or _NOT_STARTED in bare.log):
         from globargs.layer.helper import outside
 
@@ -86,12 +94,16 @@ def compile_unit(
     return Compiled(module, output.log, files, module is not bare.module)
 
 
+def _errors(output: Output) -> int:
+    return output.log.count(" error: ")
+
+
 def _prelude(version: str, device: Device) -> bytes:
     """The pragma makes clang accept a feature that the driver has turned off."""
     if version.startswith("CL1."):
         return b""
     lines = [f"#pragma OPENCL EXTENSION {_FEATURE} : begin", f"#define {_FEATURE} 1"]
-    lines += [f"#define {_LIMIT} {device.max_variable_size}", "#line 1", ""]
+    lines += [f"#define {_LIMIT} {device.max_variable_size}", ""]
     return "\n".join(lines).encode()
 
 
