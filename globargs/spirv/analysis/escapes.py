@@ -149,7 +149,8 @@ class Escapes:
         opcodes take."""
         index, pointers = self._index, self._symbols.types.pointers
         yield from self._constant_integers.values()
-        casts = [at for at in index.code(op.Bitcast) if index.type_at(at) not in pointers]
+        words = index.words  # A call for each cast would add 1% to a whole lowering.
+        casts = [at for at in index.code(op.Bitcast) if words[at + 1] not in pointers]
         yield from zip(casts, index.column(Operands.operand, casts), strict=True)
         for body, group in groupby(index.code(op.ConvertPtrToU), self._symbols.body_at):
             search = Search(index, body.label, body.end)
