@@ -21,7 +21,7 @@ SANITIZED = ("-g", "-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover
 def compile_c(name, *flags):
     command = ("cc", *STRICT, "-I", HERE, "-Wl,--no-as-needed", *flags, "-x", "c")
     code = tools.convert((HERE / name).read_text(), *command)
-    path = tools.cache_folder() / f"{name}-{os.getpid()}"
+    path = tools.cache_folder() / f"{Path(name).name}-{os.getpid()}"
     if not path.exists():
         path.write_bytes(code)
         path.chmod(0o700)
@@ -69,11 +69,14 @@ class Layer:
         module.write_bytes(tools.translate(tools.compile_opencl(source.read_text(), *flags)))
         return [compile_c("host.c", *SANITIZED, "-pthread", "-lOpenCL"), module, source, *scenarios]
 
-    def c(self, *scenarios, flags=(), launcher=None, succeeds=True, cwd=None, **variables):
-        """Runs host.c and the layer under AddressSanitizer. Gives the lines printed, as words."""
+    def c(self, *scenarios, flags=(), **options):
+        return self.sanitized(*self.c_command(*scenarios, flags=flags), **options)
+
+    def sanitized(self, *command, launcher=None, succeeds=True, cwd=None, **variables):
+        """Runs it and the layer under AddressSanitizer. Gives the lines printed, as words."""
         done = self.run(
             *(launcher or drivers.on(self.driver)),
-            *self.c_command(*scenarios, flags=flags),
+            *command,
             cwd=cwd,
             CFLAGS=" ".join(STRICT + SANITIZED),
             ASAN_OPTIONS="verify_asan_link_order=0",

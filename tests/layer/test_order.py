@@ -9,9 +9,10 @@ from tests.support import tools
 
 SOURCES = Path(layer.__file__).with_name("c")
 TOP_DOWN = """
-    dispatch
-    build query binary kernel launch
+    dispatch offer usm
+    build query binary kernel launch reach footprint
     binding program
+    buffers copy event submit gate pending region mirror courier
     variant replay storage helper
     device entry
     registry wire sha256 driver

@@ -166,9 +166,8 @@ static cl_int make_executable(Program *program, const Job *job) {
 
 /* Makes `entry`, which may be NULL, the program's. Afterwards `ours` says who builds it. */
 static cl_int settle(Program *program, const Job *job, Entry *entry) {
+    program_discard_derived(program);
     /* Devices may be built one call at a time. Those done already stay, if the code is the same. */
-    variants_free(program->variants);
-    program->variants = NULL;
     if (!entries_agree(entry, program->entry))
         program_discard_build(program);
     if (entry)

@@ -6,8 +6,7 @@
  * figure as one they can afford, several times over. */
 static const cl_ulong REPORTED_VARIABLE_SIZE = 256 << 20;
 
-/* The caller frees it. It is empty if the driver does not know the query. */
-static Buffer query(cl_device_id device, cl_device_info name) {
+Buffer device_query(cl_device_id device, cl_device_info name) {
     Buffer value = {0};
     size_t size = 0;
     if (driver.clGetDeviceInfo(device, name, 0, NULL, &size) != CL_SUCCESS)
@@ -29,7 +28,7 @@ cl_ulong device_number(cl_device_id device, cl_device_info name) {
 }
 
 static bool mentions(cl_device_id device, cl_device_info name, const char *word) {
-    Buffer text = query(device, name);
+    Buffer text = device_query(device, name);
     bool found = text.size && strstr((char *)text.data, word);
     free(text.data);
     return found;
@@ -42,37 +41,60 @@ bool device_is_served(cl_device_id device) {
            !limit && mentions(device, CL_DEVICE_IL_VERSION, "SPIR-V");
 }
 
-static void platform_name(cl_device_id device, char *name, size_t room) {
+bool device_lists(cl_device_id device, const char *extension) {
+    Buffer text = device_query(device, CL_DEVICE_EXTENSIONS);
+    bool found = false;
+    for (char *rest = text.size ? (char *)text.data : NULL; rest && !found;)
+        found = !strcmp(strsep(&rest, " "), extension);
+    free(text.data);
+    return found;
+}
+
+static cl_platform_id platform_of(cl_device_id device) {
     cl_platform_id platform = NULL;
     driver.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
+    return platform;
+}
+
+static void platform_name(cl_platform_id platform, char *name, size_t room) {
     if (!platform || driver.clGetPlatformInfo(platform, CL_PLATFORM_NAME, room, name, NULL))
         *name = 0;
 }
 
-bool device_is_rusticl(cl_device_id device) {
+bool platform_is_rusticl(cl_platform_id platform) {
     char name[sizeof "rusticl"];
-    platform_name(device, name, sizeof name);
+    platform_name(platform, name, sizeof name);
     return !strcmp(name, "rusticl");
+}
+
+bool device_is_rusticl(cl_device_id device) { return platform_is_rusticl(platform_of(device)); }
+
+bool device_gets_usm(cl_device_id device) {
+    return device_is_rusticl(device) && device_has_memory(device, SVM) &&
+           device_is_served(device) && !device_number(device, CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL);
+}
+
+bool device_shares_host_memory(cl_device_id device) {
+    return device_number(device, CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM;
 }
 
 bool device_has_memory(cl_device_id device, Memory memory) {
     if (memory == SVM)
         return device_number(device, CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
-    return memory == PLAIN_BUFFERS ||
-           mentions(device, CL_DEVICE_EXTENSIONS, "cl_ext_buffer_device_address");
+    return memory == PLAIN_BUFFERS || device_lists(device, "cl_ext_buffer_device_address");
 }
 
 cl_uint device_pointer_size(cl_device_id device) {
     return device_number(device, CL_DEVICE_ADDRESS_BITS) / 8;
 }
 
-static size_t variable_size(cl_device_id device) {
+size_t device_variable_size(cl_device_id device) {
     cl_ulong half = device_number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE) / 2;
     return half < REPORTED_VARIABLE_SIZE ? half : REPORTED_VARIABLE_SIZE;
 }
 
 static void put_query(Buffer *request, cl_device_id device, cl_device_info name) {
-    Buffer text = query(device, name);
+    Buffer text = device_query(device, name);
     request->failed |= text.failed;
     put_text(request, text.size ? (char *)text.data : "");
     free(text.data);
@@ -95,11 +117,11 @@ void devices_describe(Buffer *request, cl_uint count, const cl_device_id *device
         put_number(request, device_number(*device, CL_DEVICE_MAX_PARAMETER_SIZE));
         put_number(request, device_number(*device, CL_DEVICE_MAX_MEM_ALLOC_SIZE));
         put_number(request, device_number(*device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8);
-        put_number(request, variable_size(*device));
+        put_number(request, device_variable_size(*device));
         put_number(request, device_number(*device, CL_DEVICE_LOCAL_MEM_SIZE));
         put_number(request, device_number(*device, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE));
         char platform[256];
-        platform_name(*device, platform, sizeof platform);
+        platform_name(platform_of(*device), platform, sizeof platform);
         put_text(request, platform);
         put_query(request, *device, CL_DEVICE_NAME);
         put_query(request, *device, CL_DRIVER_VERSION);
@@ -121,22 +143,26 @@ cl_device_id *context_devices(cl_context context, cl_uint *count) {
     return devices;
 }
 
-bool context_is_served(cl_context context) {
+static bool any_device(cl_context context, bool (*test)(cl_device_id), bool wanted) {
     cl_uint count;
     cl_device_id *devices = context_devices(context, &count);
-    bool served = false;
-    for (cl_uint i = 0; i < count && !served; i++)
-        served = device_is_served(devices[i]);
+    bool found = false;
+    for (cl_uint i = 0; i < count && !found; i++)
+        found = test(devices[i]) == wanted;
     free(devices);
-    return served;
+    return found;
+}
+
+bool context_is_served(cl_context context) { return any_device(context, device_is_served, true); }
+
+bool context_shares_host_memory(cl_context context) {
+    return !any_device(context, device_shares_host_memory, false);
 }
 
 void *context_extension(cl_context context, const char *name) {
     cl_uint count;
     cl_device_id *devices = context_devices(context, &count);
-    cl_platform_id platform = NULL;
-    if (count)
-        driver.clGetDeviceInfo(*devices, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
+    cl_platform_id platform = count ? platform_of(*devices) : NULL;
     free(devices);
     return platform ? driver.clGetExtensionFunctionAddressForPlatform(platform, name) : NULL;
 }
@@ -146,33 +172,3 @@ cl_device_id queue_device(cl_command_queue queue) {
     driver.clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL);
     return device;
 }
-
-/* With plain buffers some programs must be refused, so the layer promises nothing there. */
-static bool is_fully_served(cl_device_id device) {
-    return device_is_served(device) &&
-           (device_has_memory(device, SVM) || device_has_memory(device, ADDRESSED_BUFFERS));
-}
-
-static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info name, size_t room,
-                                          void *out, size_t *size_out) {
-    bool asks_size = name == CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE ||
-                     name == CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE;
-    if (asks_size && is_fully_served(device)) {
-        size_t size = variable_size(device);
-        return answer(&size, sizeof size, room, out, size_out);
-    }
-    if (name == CL_DEVICE_OPENCL_C_FEATURES && is_fully_served(device) &&
-        device_is_rusticl(device)) {
-        static const cl_name_version feature = {CL_MAKE_VERSION(3, 0, 0),
-                                                "__opencl_c_program_scope_global_variables"};
-        Buffer features = query(device, name);
-        append(&features, &feature, sizeof feature);
-        cl_int status = features.failed ? CL_OUT_OF_HOST_MEMORY
-                                        : answer(features.data, features.size, room, out, size_out);
-        free(features.data);
-        return status;
-    }
-    return driver.clGetDeviceInfo(device, name, room, out, size_out);
-}
-
-void device_install(cl_icd_dispatch *table) { table->clGetDeviceInfo = get_device_info; }

@@ -1,10 +1,15 @@
 #include "dispatch.h"
 #include "binary.h"
 #include "binding.h"
+#include "buffers.h"
 #include "build.h"
+#include "copy.h"
 #include "device.h"
+#include "event.h"
+#include "gate.h"
 #include "kernel.h"
 #include "launch.h"
+#include "offer.h"
 #include "query.h"
 
 enum { ENTRY_COUNT = sizeof(cl_icd_dispatch) / sizeof(void *) };
@@ -72,8 +77,20 @@ static void *intercept(const char *name, void *real) {
     return real;
 }
 
+/* In rusticl these are SVM's own calls under older names. */
+static void *alias(const char *name) {
+    if (!strcmp(name, "clEnqueueSVMMemcpyARM"))
+        return layer.clEnqueueSVMMemcpy;
+    if (!strcmp(name, "clEnqueueSVMMemFillARM"))
+        return layer.clEnqueueSVMMemFill;
+    return strcmp(name, "clEnqueueSVMMapARM") ? NULL : layer.clEnqueueSVMMap;
+}
+
 static void *CL_API_CALL find_for_platform(cl_platform_id platform, const char *name) {
-    return intercept(name, driver.clGetExtensionFunctionAddressForPlatform(platform, name));
+    void *real = driver.clGetExtensionFunctionAddressForPlatform(platform, name);
+    if (!real)
+        return name ? offer_function(platform, name) : NULL;
+    return alias(name) && platform_is_rusticl(platform) ? alias(name) : intercept(name, real);
 }
 
 static void *CL_API_CALL find(const char *name) {
@@ -88,13 +105,17 @@ static void install(void) {
               stderr);
         return;
     }
-    device_install(&layer);
+    offer_install(&layer);
     program_install(&layer);
     build_install(&layer);
     binary_install(&layer);
     query_install(&layer);
     kernel_install(&layer);
     launch_install(&layer);
+    copy_install(&layer);
+    buffers_install(&layer);
+    event_install(&layer);
+    gate_install(&layer);
     layer.clGetExtensionFunctionAddressForPlatform = find_for_platform;
     layer.clGetExtensionFunctionAddress = find;
     /* A launch may end while the process exits, when the driver can no longer be called. */

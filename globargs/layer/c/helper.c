@@ -76,6 +76,31 @@ Buffer helper_start_request(cl_program_binary_type wanted, Origin origin, cl_uin
     return request;
 }
 
+void helper_put_binary(Buffer *request, cl_program built, cl_device_id device) {
+    cl_uint count = 0;
+    driver.clGetProgramInfo(built, CL_PROGRAM_NUM_DEVICES, sizeof count, &count, NULL);
+    cl_device_id *devices = calloc(count, sizeof *devices);
+    size_t *sizes = calloc(count, sizeof *sizes);
+    unsigned char **binaries = calloc(count, sizeof *binaries);
+    bool complete =
+        devices && sizes && binaries &&
+        !driver.clGetProgramInfo(built, CL_PROGRAM_DEVICES, count * sizeof *devices, devices, NULL) &&
+        !driver.clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes, NULL);
+    for (cl_uint i = 0; complete && i < count; i++)
+        complete = (binaries[i] = malloc(sizes[i] + 1));
+    complete = complete && !driver.clGetProgramInfo(built, CL_PROGRAM_BINARIES,
+                                                    count * sizeof *binaries, binaries, NULL);
+    for (cl_uint i = 0; binaries && i < count; i++) {
+        if (complete && devices[i] == device)
+            put_bytes(request, binaries[i], sizes[i]);
+        free(binaries[i]);
+    }
+    request->failed |= !complete;
+    free(devices);
+    free(sizes);
+    free(binaries);
+}
+
 /* Appends the whole of a regular file. */
 static bool read_descriptor(int file, Buffer *buffer) {
     struct stat status;

@@ -3,10 +3,12 @@
 
 #include "entry.h"
 
-typedef enum { FROM_SOURCE, FROM_IL, FROM_BINARY, FROM_LINK, FOR_VARIANT } Origin;
+typedef enum { FROM_SOURCE, FROM_IL, FROM_BINARY, FROM_LINK, FOR_VARIANT, FOR_FOOTPRINTS } Origin;
 
 bool helper_load_settings(void);
 Buffer helper_start_request(cl_program_binary_type wanted, Origin origin, cl_uint count,
                             const cl_device_id *devices);
+/* The driver's own binary, which holds the SPIR-V however the program was made. */
+void helper_put_binary(Buffer *request, cl_program built, cl_device_id device);
 /* The cached answer, or else the helper's. If there is neither, `log` gets the reason. */
 Entry *helper_ask(const Buffer *request, Buffer *log);

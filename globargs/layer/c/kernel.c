@@ -2,19 +2,16 @@
 #include "binding.h"
 #include "device.h"
 
-static bool may_need_variant(const Program *program, cl_kernel handle) {
+static size_t plain_limit(const Program *program, cl_kernel handle) {
+    size_t least = SIZE_MAX;
     for (cl_uint i = 0; i < program->device_count; i++) {
         cl_device_id device = program->devices[i];
-        /* rusticl aborts when it is asked about a device that the program was not built for. */
-        cl_build_status status = CL_BUILD_NONE;
-        driver.clGetProgramBuildInfo(program_built(program), device, CL_PROGRAM_BUILD_STATUS,
-                                     sizeof status, &status, NULL);
-        if (status == CL_BUILD_SUCCESS &&
-            variant_limit(handle, device) < device_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE) &&
+        size_t limit = program_is_built_for(program, device) ? variant_limit(handle, device) : least;
+        if (limit < least && limit < device_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE) &&
             device_is_rusticl(device))
-            return true;
+            least = limit;
     }
-    return false;
+    return least;
 }
 
 static cl_int identify(Kernel *kernel) {
@@ -30,9 +27,11 @@ static cl_int identify(Kernel *kernel) {
         status = driver.clGetKernelInfo(kernel->handle, CL_KERNEL_NUM_ARGS, sizeof all, &all, NULL);
     if (kernel->program->ours)
         kernel->signature = entry_signature(kernel->program->entry, name);
-    kernel->may_need_variant = may_need_variant(kernel->program, kernel->handle);
+    kernel->plain_limit = plain_limit(kernel->program, kernel->handle);
     cl_uint implicit = kernel->signature ? kernel->signature->count : 0;
     kernel->own_arguments = all - implicit;
+    if (!(kernel->pointers = calloc(all + 1, sizeof *kernel->pointers)))
+        return CL_OUT_OF_HOST_MEMORY;
     return status == CL_SUCCESS && implicit > all ? CL_INVALID_KERNEL_DEFINITION : status;
 }
 
@@ -43,9 +42,22 @@ static void destroy(Kernel *kernel) {
         next = each->next;
         free(each);
     }
-    free(kernel->listed.data);
+    for (List which = 0; which < LIST_COUNT; which++)
+        free(kernel->lists[which].data);
+    free(kernel->pointers);
     free(kernel->name);
     free(kernel);
+}
+
+static bool inherit(Kernel *clone, const Kernel *original) {
+    memcpy(clone->pointers, original->pointers, clone->own_arguments * sizeof *clone->pointers);
+    clone->indirect_kinds = original->indirect_kinds;
+    for (List which = 0; which < LIST_COUNT; which++) {
+        append(&clone->lists[which], original->lists[which].data, original->lists[which].size);
+        if (clone->lists[which].failed)
+            return false;
+    }
+    return replay_copy(&clone->settings, original->settings);
 }
 
 /* Records and binds a kernel, which may be a clone. The caller holds the program's lock. */
@@ -55,11 +67,9 @@ static cl_int adopt(Program *program, cl_kernel handle, const Kernel *original) 
         return CL_OUT_OF_HOST_MEMORY;
     *kernel = (Kernel){.references = 1, .handle = handle, .program = program};
     pthread_mutex_init(&kernel->lock, NULL);
-    if (original)
-        append(&kernel->listed, original->listed.data, original->listed.size);
-    bool copied = !kernel->listed.failed &&
-                  (!original || replay_copy(&kernel->settings, original->settings));
-    cl_int status = copied ? identify(kernel) : CL_OUT_OF_HOST_MEMORY;
+    cl_int status = identify(kernel);
+    if (status == CL_SUCCESS && original && !inherit(kernel, original))
+        status = CL_OUT_OF_HOST_MEMORY;
     if (status == CL_SUCCESS && program->ours) {
         const Target *target = program->targets;
         while (!target->storage) /* There is a lowered program only if some device has storage. */
@@ -183,13 +193,6 @@ static cl_int CL_API_CALL set_argument(cl_kernel handle, cl_uint index, size_t s
     return binding_note(handle, status, SET_VALUE, index, size, value);
 }
 
-static cl_int CL_API_CALL set_svm_argument(cl_kernel handle, cl_uint index, const void *value) {
-    if (kernel_hides(handle, index))
-        return CL_INVALID_ARG_INDEX;
-    cl_int status = driver.clSetKernelArgSVMPointer(handle, index, value);
-    return binding_note(handle, status, SET_SVM, index, sizeof value, &value);
-}
-
 void kernel_install(cl_icd_dispatch *table) {
     table->clCreateKernel = create;
     table->clCreateKernelsInProgram = create_all;
@@ -200,5 +203,5 @@ void kernel_install(cl_icd_dispatch *table) {
     table->clGetKernelArgInfo = query_argument;
     table->clSetKernelExecInfo = binding_set_exec_info;
     table->clSetKernelArg = set_argument;
-    table->clSetKernelArgSVMPointer = set_svm_argument;
+    table->clSetKernelArgSVMPointer = binding_set_pointer;
 }

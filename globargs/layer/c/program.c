@@ -12,6 +12,21 @@ Target *program_target(const Program *program, cl_device_id device) {
     return NULL;
 }
 
+bool program_is_built_for(const Program *program, cl_device_id device) {
+    cl_build_status status = CL_BUILD_NONE;
+    driver.clGetProgramBuildInfo(program_built(program), device, CL_PROGRAM_BUILD_STATUS,
+                                 sizeof status, &status, NULL);
+    return status == CL_BUILD_SUCCESS;
+}
+
+void program_discard_derived(Program *program) {
+    variants_free(program->variants);
+    program->variants = NULL;
+    entry_free(program->footprints);
+    program->footprints = NULL;
+    program->has_asked_for_footprints = false;
+}
+
 void program_discard_build(Program *program) {
     for (cl_uint i = 0; i < program->device_count; i++) {
         storage_release(program->targets[i].storage);
@@ -25,7 +40,7 @@ void program_discard_build(Program *program) {
 static void destroy(Program *program) {
     if (program->targets)
         program_discard_build(program);
-    variants_free(program->variants);
+    program_discard_derived(program);
     entry_free(program->entry);
     pthread_mutex_destroy(&program->lock);
     free(program->input.data);
@@ -50,6 +65,8 @@ Program *program_adopt(cl_program handle, cl_context context, Origin origin, cl_
             memcpy(program->devices, devices, count * sizeof *devices);
         program->device_count = count;
         if (program->devices && (program->targets = calloc(count, sizeof(Target)))) {
+            for (cl_uint i = 0; i < count; i++)
+                program->gets_usm |= device_gets_usm(program->devices[i]);
             program_discard_build(program);
             registry_add(&programs, &program->record, handle);
             return program;

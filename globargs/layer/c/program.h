@@ -23,6 +23,7 @@ typedef struct {
     Buffer input; /* The source or the IL. */
     cl_uint device_count;
     cl_device_id *devices;
+    bool gets_usm; /* On some device. */
 
     pthread_mutex_t lock; /* Guards the rest, which cannot change while there are kernels. */
     size_t kernel_count;
@@ -34,6 +35,8 @@ typedef struct {
     Buffer log;
     Target *targets;          /* In the order of `devices`. */
     Variant *variants;        /* Programs that were built for one work-group size. */
+    Entry *footprints;
+    bool has_asked_for_footprints;
 } Program;
 
 /* The driver's program that has the kernels. NULL if ours is not built. */
@@ -50,6 +53,10 @@ Program *program_invent(cl_context context, Origin origin, cl_uint count,
                         const cl_device_id *devices, cl_int *status);
 /* NULL if the program is not for that device. */
 Target *program_target(const Program *program, cl_device_id device);
+/* rusticl aborts when it is asked about a device that the program was not built for. */
+bool program_is_built_for(const Program *program, cl_device_id device);
+/* Forgets what was derived from the last build for its launches. */
+void program_discard_derived(Program *program);
 void program_discard_build(Program *program);
 void program_retain(Program *program);
 cl_int program_release(Program *program);

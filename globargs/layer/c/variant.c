@@ -11,39 +11,13 @@ size_t variant_limit(cl_kernel handle, cl_device_id device) {
     return limit;
 }
 
-/* The driver's own binary, which holds the SPIR-V however the program was made. */
-static void put_binary(Buffer *request, cl_program built, cl_device_id device) {
-    cl_uint count = 0;
-    driver.clGetProgramInfo(built, CL_PROGRAM_NUM_DEVICES, sizeof count, &count, NULL);
-    cl_device_id *devices = calloc(count, sizeof *devices);
-    size_t *sizes = calloc(count, sizeof *sizes);
-    unsigned char **binaries = calloc(count, sizeof *binaries);
-    bool complete =
-        devices && sizes && binaries &&
-        !driver.clGetProgramInfo(built, CL_PROGRAM_DEVICES, count * sizeof *devices, devices, NULL) &&
-        !driver.clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes, NULL);
-    for (cl_uint i = 0; complete && i < count; i++)
-        complete = (binaries[i] = malloc(sizes[i] + 1));
-    complete = complete && !driver.clGetProgramInfo(built, CL_PROGRAM_BINARIES,
-                                                    count * sizeof *binaries, binaries, NULL);
-    for (cl_uint i = 0; binaries && i < count; i++) {
-        if (complete && devices[i] == device)
-            put_bytes(request, binaries[i], sizes[i]);
-        free(binaries[i]);
-    }
-    request->failed |= !complete;
-    free(devices);
-    free(sizes);
-    free(binaries);
-}
-
 void variant_build(Variant *variant, cl_context context, cl_program original, Buffer constants) {
     cl_device_id device = variant->device;
     const size_t *size = variant->size;
     Buffer log = {0};
     Buffer request =
         helper_start_request(CL_PROGRAM_BINARY_TYPE_EXECUTABLE, FOR_VARIANT, 1, &device);
-    put_binary(&request, original, device);
+    helper_put_binary(&request, original, device);
     put_text(&request, variant->name);
     for (int i = 0; i < 3; i++)
         put_number(&request, size[i]);

@@ -13,6 +13,7 @@ from globargs.pipeline.check import Refusal
 from globargs.pipeline.request import Request as Job
 from globargs.plan.planner import Options
 from globargs.spirv import surgery
+from globargs.spirv.analysis.footprints import footprints
 from globargs.spirv.binary.index import Index
 from globargs.support.errors import Bug, Error
 
@@ -24,6 +25,7 @@ def answer(request: Request) -> Answer:
         Origin.IL: _from_il,
         Origin.LINK: _from_objects,
         Origin.VARIANT: _variant,
+        Origin.FOOTPRINTS: _footprints,
     }
     try:
         return handlers[request.origin](request)
@@ -154,3 +156,14 @@ def _variant(request: Request) -> Answer:
     size = [inputs.number() for _ in range(3)]
     module = surgery.specialised(module, dict(inputs.numbered()))
     return Answer(Verdict.FOR_LAYER, surgery.with_only(module, [name], size), files={})
+
+
+def _footprints(request: Request) -> Answer:
+    """Without an answer the layer assumes the worst of each kernel, which only costs time."""
+    try:
+        found = footprints(Index(frontend.spirv_of(request.inputs.data())))
+    except Error as error:
+        notice = f"globargs: warning: shared memory will move more than it must: {error}\n"
+        return Answer(Verdict.FOR_LAYER, files={}, notice=notice)
+    pairs = ([tables.encode_name(name) + b"\0", bytes(uses)] for name, uses in found.items())
+    return Answer(Verdict.FOR_LAYER, b"".join(map(wire.pack, pairs)), files={})

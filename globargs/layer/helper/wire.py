@@ -31,6 +31,7 @@ class Origin(IntEnum):
     IL = 1
     LINK = 3
     VARIANT = 4
+    FOOTPRINTS = 5
 
 
 class Verdict(IntEnum):
