@@ -1,0 +1,42 @@
+"""Runs the sweep on the current driver, and prints each case that is not right.
+
+ci/sweep DRIVER [PATTERN] [--seed N] [--show]
+"""
+
+import argparse
+import re
+import sys
+from collections import Counter
+
+from globargs.checks import batch, cases, sweep
+from globargs.checks.device import Device
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="ci/sweep DRIVER")
+    parser.add_argument("pattern", nargs="?", default="", help="a regular expression for names")
+    parser.add_argument("--family", choices=cases.FAMILIES, action="append")
+    parser.add_argument("--seed", type=int, default=0, help="picks operands and vector widths")
+    parser.add_argument("--show", action="store_true", help="print the assembly, and run nothing")
+    options = parser.parse_args()
+    chosen = [
+        case
+        for family in options.family or cases.FAMILIES
+        for case in cases.FAMILIES[family]()
+        if re.search(options.pattern, case.name)
+    ]
+    if options.show:
+        print(batch.assembly([sweep.written(case, options.seed) for case in chosen]), end="")
+        return 0
+    counts = Counter()
+    with Device(0, 0) as device:
+        for result in sweep.run(device, chosen, options.seed):
+            counts[result.status] += 1
+            if result.status != "right":
+                print(f"{result.status:8}{result.name}: {result.detail}", flush=True)
+    print(", ".join(f"{count} {status}" for status, count in counts.items()))
+    return int(bool(counts["wrong"] or counts["failed"]))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
