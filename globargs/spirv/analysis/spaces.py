@@ -5,8 +5,9 @@ comes out of memory or an integer can be in global memory, or wherever the kerne
 were when they went into memory or an integer. Local and private addresses last no longer than that.
 """
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from heapq import heappop, heappush
 from typing import NamedTuple
 
 from globargs.spirv.analysis import pointers
@@ -27,8 +28,10 @@ _BITS: dict[int | None, int] = {
     Space.FUNCTION: PRIVATE,
     Space.GENERIC: ANYWHERE,
 }
-# Past this many, further callers share one copy that takes any pointer.
-_MOST_CONTEXTS = 64
+# Each function may have this many copies, and the module further ones up to this many instructions
+# in all. After that, callers share one copy that takes any pointer.
+_FREE_COPIES = 64
+_BUDGET = 200_000
 _COMPARISONS = (*range(op.IEqual, op.SLessThanEqual + 1), op.PtrEqual, op.PtrNotEqual, op.PtrDiff)
 _KEEP_SIGHT = {
     *(op.Phi, op.Select, op.ReturnValue, op.LifetimeStart, op.LifetimeStop),
@@ -58,14 +61,23 @@ class _Shape(NamedTuple):
 
     steps: list[Instruction]
     """Calls, and all that gives a tracked pointer."""
+    users: dict[int, list[int]]
+    """By value, the places of the steps that take it."""
     escaping: list[int]
     returned: list[int]
     meets_unknown: bool
+    size: int
+
+
+class ManyCopies(Exception):
+    """A function needs more than its free copies."""
 
 
 class Inference:
-    def __init__(self, program: Program, functions: dict[int, Function]) -> None:
-        """No function may be recursive."""
+    def __init__(self, program: Program, functions: dict[int, Function], *, spends: bool) -> None:
+        """No function may be recursive. Unless it `spends` the budget, it raises `ManyCopies`."""
+        self._spends = spends
+        self._budget = _BUDGET
         self._program = program
         self._functions = functions
         self._shapes: dict[int, _Shape] = {}
@@ -109,7 +121,7 @@ class Inference:
         allowed = [self._allowed(each.type) for each in parameters]
         given = tuple(a if mask else 0 for a, mask in zip(arguments, allowed, strict=True))
         context = Context(function, given, loose if shape.meets_unknown else 0)
-        if context not in self.results and self._counts[function] >= _MOST_CONTEXTS:
+        if context not in self.results and not self._affords(function, shape.size):
             context = context._replace(arguments=tuple(mask and mask | NULL for mask in allowed))
         if context in self.results:
             return context
@@ -121,19 +133,24 @@ class Inference:
             if mask
         }
         callees: dict[int, Context] = {}
-        changed = True
-        while changed:
-            changed = False
-            for each in shape.steps:
-                if each.opcode == op.FunctionCall and each.function in self._functions:
-                    passed = [self.spaces_of(known, value) for value in each.arguments]
-                    callees[each.id] = yield self._analyse(each.function, passed, loose)
-                    found = self.results[callees[each.id]].returned
-                else:
-                    found = self._step(known, each, loose)
-                if self._allowed(each.type) and found & ~known.setdefault(each.id, 0):
-                    known[each.id] |= found
-                    changed = True
+        # The earliest step goes first, so that a loop is settled before the calls that follow it.
+        pending = list(range(len(shape.steps)))
+        waiting = set(pending)
+        while pending:
+            waiting.remove(place := heappop(pending))
+            each = shape.steps[place]
+            if each.opcode == op.FunctionCall and each.function in self._functions:
+                passed = [self.spaces_of(known, value) for value in each.arguments]
+                callees[each.id] = yield self._analyse(each.function, passed, loose)
+                found = self.results[callees[each.id]].returned
+            else:
+                found = self._step(known, each, loose)
+            if self._allowed(each.type) and found & ~known.setdefault(each.id, 0):
+                known[each.id] |= found
+                for user in shape.users.get(each.id, ()):
+                    if user not in waiting:
+                        waiting.add(user)
+                        heappush(pending, user)
         returned = escaping = 0
         for value in shape.returned:
             returned |= self.spaces_of(known, value)
@@ -143,6 +160,15 @@ class Inference:
             escaping |= self.results[callee].escaping
         self.results[context] = Result(known, callees, returned, escaping)
         return context
+
+    def _affords(self, function: int, size: int) -> bool:
+        """Whether it may have one more copy."""
+        if self._counts[function] < _FREE_COPIES:
+            return True
+        if not self._spends:
+            raise ManyCopies
+        self._budget -= size
+        return self._budget >= 0
 
     def _step(self, known: dict[int, int], each: Instruction, loose: int) -> int:
         allowed = self._allowed(each.type)
@@ -178,17 +204,23 @@ class Inference:
             for each in body.instructions()
             if each.opcode == op.FunctionCall or self._allowed(each.type)
         ]
-        meets_unknown = False
-        for each in steps:
+        meets_unknown, users = False, defaultdict(list)
+        for place, each in enumerate(steps):
             callee = each.function if each.opcode == op.FunctionCall else 0
             if callee in self._functions:
                 shape = self._shapes.get(callee) or (yield self._shape(callee))
                 meets_unknown |= shape.meets_unknown
-            elif self._allowed(each.type) == ANYWHERE:
-                meets_unknown |= self._sources(each) is None
+                taken: Sequence[int] | None = each.arguments
+            else:
+                taken = self._sources(each)
+                meets_unknown |= taken is None and self._allowed(each.type) == ANYWHERE
+            for value in taken or ():
+                users[value].append(place)
         returns = body.instructions(op.ReturnValue) if self._allowed(body.head.type) else ()
         returned = [each.value for each in returns]
-        self._shapes[function] = _Shape(steps, list(self._escaping(body)), returned, meets_unknown)
+        size = sum(len(block.instructions) for block in body.blocks)
+        escaping = list(self._escaping(body))
+        self._shapes[function] = _Shape(steps, users, escaping, returned, meets_unknown, size)
         return self._shapes[function]
 
     def _escaping(self, function: Function) -> Iterator[int]:

@@ -1,26 +1,25 @@
 """Mesa takes every generic pointer that it cannot trace for a global one, so none is left to it.
 
 Where a pointer's space can be inferred it gets that space's type, in a copy of the function for
-each combination that it is called with. The rest become global pointers with a tag (tags.py).
+each combination that it is called with. The rest become global pointers, with flags beside them
+(flags.py) or else a tag in them (tags.py).
 """
 
+from globargs.model.quirks import Quirk
 from globargs.model.target import Target
 from globargs.plan import callgraph
-from globargs.spirv.analysis import pointers
-from globargs.spirv.analysis.spaces import Context, Inference
+from globargs.spirv.analysis.spaces import Context, Inference, ManyCopies
 from globargs.spirv.binary import groups, op
-from globargs.spirv.binary.enums import Space
+from globargs.spirv.binary.enums import INLINE, Space
 from globargs.spirv.binary.named import Operands
 from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.code import Function
 from globargs.spirv.ir.program import Program
 from globargs.spirv.ir.promote import promote_pointers
+from globargs.spirv.passes.generic_pointers import tracing
 from globargs.spirv.passes.generic_pointers.rewrite import Copy, Rewriter
 
 SUMMARY = "resolves generic pointers, and tags those whose space is known only at run time"
-
-_NEAR = (Space.LOCAL, Space.FUNCTION)
-_QUERIES = (op.GenericCastToPtrExplicit, op.GenericPtrMemSemantics)
 
 
 def run(program: Program, target: Target) -> bool:
@@ -29,41 +28,46 @@ def run(program: Program, target: Target) -> bool:
     if not live or callgraph.cycles({function: outline.callees[function] for function in live}):
         return False  # A library has no callers yet, and the check refuses recursion.
     by_value = _generic_by_value(program)
-    holders = program.functions_with(op.PtrCastToGeneric, op.GenericCastToPtr, *_QUERIES)
-    if not by_value and all(_mesa_copes(program, f) for f in holders if f.id in live):
+    holders = [f for f in program.functions_with(*tracing.CASTS) if f.id in live]
+    if not by_value and tracing.to_inline(program, holders, through_calls=False) is not None:
         return False
 
     functions = {function: program.function(function) for function in live}
     for function in functions.values():
         _copy_arguments(program, function, by_value)
         promote_pointers(program, function)
-    inference = Inference(program, functions)
-    copies = _copies(program, inference, [inference.of_kernel(k) for k in outline.entry_points])
+    try:
+        inference, copies = _infer(program, functions, spends=False)
+    except ManyCopies:
+        # The repairs for llvmpipe would take a pointer that is left generic for a global one.
+        if Quirk.LOADS_EAGERLY not in target.quirks and _leave_to_inlining(program, functions):
+            return True
+        inference, copies = _infer(program, functions, spends=True)
     for copy in copies.values():
         copy.retype(program)
     for copy in copies.values():
-        Rewriter(program, inference, copy, copies).run()
+        Rewriter(program, target, inference, copy, copies).run()
     program.remove_functions(outline.bodies.keys() - functions.keys())
     _make_generic_types_global(program)
     return True
 
 
-def _mesa_copes(program: Program, function: Function) -> bool:
-    """Whether code only loads and stores through local and private pointers made generic."""
-    uses, near = function.uses(), []
-    for each in function.instructions(op.PtrCastToGeneric, op.GenericCastToPtr, *_QUERIES):
-        if each.opcode in _QUERIES or program.space(each.type) in _NEAR:
-            return False
-        if program.space_of(each.pointer) in _NEAR:
-            near.append(each.id)
-    for value in near:
-        for user in uses[value]:
-            is_stored = user.opcode == op.Store and user.value == value
-            if pointers.base_position(program, user) is not None:
-                near.append(user.id)
-            elif is_stored or user.opcode not in (op.Load, op.Store):
-                return False
-    return True
+def _leave_to_inlining(program: Program, functions: dict[int, Function]) -> bool:
+    """If that is enough. Mesa inlines far faster than it reads as many copies."""
+    for function in functions.values():
+        tracing.drop_idle_phis(program, function)
+    inlined = tracing.to_inline(program, functions.values(), through_calls=True)
+    for function in inlined or ():
+        function.head.function_control = INLINE
+    return inlined is not None
+
+
+def _infer(
+    program: Program, functions: dict[int, Function], *, spends: bool
+) -> tuple[Inference, dict[Context, Copy]]:
+    inference = Inference(program, functions, spends=spends)
+    kernels = [inference.of_kernel(kernel) for kernel in program.outline.entry_points]
+    return inference, _copies(program, inference, kernels)
 
 
 def _generic_by_value(program: Program) -> dict[int, int]:

@@ -8,7 +8,8 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 
-from globargs.model.target import Obstacle, Unrepairable
+from globargs.model.quirks import Quirk
+from globargs.model.target import Obstacle, Target, Unrepairable
 from globargs.spirv.analysis import pointers
 from globargs.spirv.analysis.spaces import (
     GLOBAL,
@@ -26,7 +27,7 @@ from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.code import Function, Instruction
 from globargs.spirv.ir.program import Program
 from globargs.spirv.passes import idioms
-from globargs.spirv.passes.generic_pointers import private_atomics, tags
+from globargs.spirv.passes.generic_pointers import flags, private_atomics, tags
 from globargs.support.names import show
 
 _NARROW = (LOCAL, PRIVATE)
@@ -57,8 +58,14 @@ class Copy:
 
 class Rewriter:
     def __init__(
-        self, program: Program, inference: Inference, copy: Copy, copies: Mapping[Context, Copy]
+        self,
+        program: Program,
+        target: Target,
+        inference: Inference,
+        copy: Copy,
+        copies: Mapping[Context, Copy],
     ) -> None:
+        self._loads_eagerly = Quirk.LOADS_EAGERLY in target.quirks
         self._program = program
         self._copy = copy
         self._copies = copies
@@ -72,6 +79,11 @@ class Rewriter:
             if (base := pointers.origin(program, each))
         }
         self._never_equal, self._compared_as_they_are = self._simple_comparisons()
+        near = {value for value in self._generic if self._spaces(value) & (LOCAL | PRIVATE)}
+        wide = {value for value in near if not self._is_narrow(value)}
+        self._flags = flags.Flags(
+            self._code, wide if program.address_bits == 64 else set(), self._spaces
+        )
 
     def run(self) -> None:
         function = self._copy.function
@@ -90,7 +102,7 @@ class Rewriter:
 
         for each in self._code.visit(matters):
             for phi, position in edges.get(each, ()):
-                phi.operands[position] = self._as(phi.operands[position], phi.type)
+                phi.operands[position] = self._as_part_of(phi, phi.operands[position], phi.type)
             self._rewrite(each)
 
     def _was_generic(self, value: int) -> bool:
@@ -135,7 +147,7 @@ class Rewriter:
                 wanted = self._program.in_space(wanted, STORAGE[self._spaces(each.id)])
             elif each.id in self._compared_as_they_are:
                 continue
-            each.operands[position] = self._as(value, wanted)
+            each.operands[position] = self._as_part_of(each, value, wanted)
         if all(self._is_direct(each, each.operands[position]) for position in accessed):
             self._code.keep(each)
         else:
@@ -160,6 +172,11 @@ class Rewriter:
             result = self._code.value(op.FunctionCall, callee.head.type, *call.operands)
             self._copy.result.spaces[result] = called.result.returned
             self._code.define(call, self._as(result, call.type))
+
+    def _as_part_of(self, user: Instruction, pointer: int, type_id: int) -> int:
+        if user.id in self._flags.pointers and self._is_narrow(pointer):
+            return self._code.value(op.ConvertUToPtr, type_id, flags.offset(self._code, pointer))
+        return self._as(pointer, type_id)
 
     def _as(self, pointer: int, type_id: int) -> int:
         """The same pointer with another type, whose space it is known to be in."""
@@ -213,15 +230,15 @@ class Rewriter:
         """Builds something for each space that a pointer may be in, and branches on its tag."""
         code = self._code
         *tested, last = [s for s in (*_NARROW, GLOBAL) if self._spaces(pointer) & s] or [GLOBAL]
-        bits = self._bits(pointer) if tested else 0
+        bits = self._bits(pointer) if tested and pointer not in self._flags.pointers else 0
 
         def choose(position: int) -> int:
             if position == len(tested):
                 return build(last)
-            is_there = tags.is_in(code, bits, tested[position])
-            return code.branch(
-                is_there, partial(build, tested[position]), partial(choose, position + 1)
-            )
+            space = tested[position]
+            is_there = tags.is_in(code, bits, space) if bits else self._flags.is_in(pointer, space)
+            is_elsewhere = code.compute(op.LogicalNot, is_there)
+            return code.branch(is_elsewhere, partial(choose, position + 1), partial(build, space))
 
         return choose(0)
 
@@ -250,8 +267,11 @@ class Rewriter:
         spaces = self._spaces(pointer)
         if spaces in _NARROW or not spaces & (LOCAL | PRIVATE):
             return pointer
-        address = tags.untagged(code, self._bits(pointer), space)
-        if space == GLOBAL:
+        if space != GLOBAL and pointer in self._flags.pointers:
+            address = flags.offset(code, pointer)
+        else:
+            address = tags.untagged(code, self._bits(pointer), space)
+        if space == GLOBAL and self._loads_eagerly:
             address = idioms.per_lane(code, address)
         elif space == PRIVATE:
             address = idioms.hiding(code, address, code.address(self._anchor))
