@@ -15,7 +15,7 @@ from globargs.stats import measure
 from tests.support import tools
 
 FOLDER = Path(__file__).with_name("kernels")
-CLANG = ("clang-22", "-x", "hip", "--offload-device-only", "-nogpulib", "-nogpuinc", "-O3")
+FLAGS = ("-x", "hip", "--offload-device-only", "-nogpulib", "-nogpuinc", "-O3")
 NAVI31 = targets.of_device("rusticl", "Radeon (radeonsi, navi31, ACO)", pointer_size=8)
 # These only wait or pad.
 _IDLE = re.compile(r"s_(waitcnt|delay_alu|nop|clause|code_end|set_inst_prefetch|inst_prefetch)")
@@ -33,7 +33,7 @@ def instructions(listing):
 
 
 def native(text):
-    listing = tools.convert(text, *CLANG, "--offload-arch=gfx1100", "-S").decode()
+    listing = tools.convert(text, "clang-22", *FLAGS, "--offload-arch=gfx1100", "-S").decode()
     return dict(re.findall(r"^(\w+):\s+; @\1\n(.*?)^\.Lfunc_end", listing, re.M | re.S))
 
 
@@ -45,25 +45,29 @@ def through_mesa(module, kernels):
 
 def rows(name, folder):
     text = source(name)
-    bitcode = tools.convert(text, *CLANG, "--offload=spirv64", "-emit-llvm", "-c")
     listings = {"clang": native(text)}
     kernels = list(listings["clang"])
-    listings["bitcode"] = through_mesa(bitcode, kernels)
-    # This is what `run` gets from chipStar. It no longer says which sums cannot wrap.
-    old = tools.translate(bitcode, "--spirv-max-version=1.2", llvm=22)
-    listings["spirv"] = through_mesa(old, kernels)
+    for llvm in 22, 19:
+        bitcode = tools.convert(
+            text, f"clang-{llvm}", *FLAGS, "--offload=spirv64", "-emit-llvm", "-c"
+        )
+        # This is what chipStar makes. It no longer says which sums cannot wrap.
+        module = tools.translate(bitcode, "--spirv-max-version=1.2", llvm=llvm)
+        listings[f"ours{llvm}"] = through_mesa(module, kernels)
     counts = {
         route: [len(instructions(listing[kernel])) for kernel in kernels]
         for route, listing in listings.items()
     }
-    header = ("Kernel", "clang", "From bitcode", "From SPIR-V 1.2")
+    header = ("Kernel", "Native", "Ours, by clang 22", "By clang 19")
     print(report.table(header, list(zip(kernels, *counts.values(), strict=True))), end="\n\n")
     for route, listing in listings.items() if folder else ():
         for kernel, code in listing.items():
             Path(folder, f"{kernel}.{route}.s").write_text(code)
-    for route in "bitcode", "spirv":
-        ratios = [ours / peer for ours, peer in zip(counts[route], counts["clang"], strict=True)]
-        yield f"{name} from {route}: geometric mean", statistics.geometric_mean(ratios), 1.3
+    for llvm in 22, 19:
+        ratios = [
+            ours / peer for ours, peer in zip(counts[f"ours{llvm}"], counts["clang"], strict=True)
+        ]
+        yield f"{name}, by clang {llvm}: geometric mean", statistics.geometric_mean(ratios), 1.3
         yield "The same: at worst", max(ratios), 1.8
 
 

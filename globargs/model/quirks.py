@@ -32,6 +32,7 @@ class Quirk(Enum):
     LOADS_EAGERLY = "may load from an address that all lanes share, on a path not taken"
     ROUNDS_LOCAL_ADDRESSES = "rounds a local address down to a multiple of the access's size"
     SLOW_GLOBAL_READS = "has cheap loads for what all lanes share, but only in constant space"
+    LONG_OFFSETS = "works out an offset in 64 bits even where it fits in 32"
 
     NO_SYSTEM_SCOPE = "has no system scope for atomics and fences"
     NO_FLOAT_ATOMICS = "aborts on an atomic operation on floats"

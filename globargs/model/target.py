@@ -1,6 +1,6 @@
 """What a driver can take, and what stands in a module's way there."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from globargs.model.quirks import Quirk
 
@@ -20,6 +20,8 @@ class Target(NamedTuple):
     """A kernel that needs more globals than this is better off with them in the pack."""
     subgroup_sizes: tuple[int, ...] = ()
     """The only sizes that it runs, whatever a kernel requires. Empty if that is no concern."""
+    float_sums: Literal["loop", "wave", "native"] = "loop"
+    """The fastest way in which it is known to add a float atomically."""
 
 
 class Obstacle(NamedTuple):

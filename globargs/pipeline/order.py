@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from globargs.spirv.binary.index import Index
 
 _OPENCL_LANGUAGES = (3, 4, 6)
+_MOST_TUNED = 2 << 20
 
 Test = Callable[[Product], object]
 
@@ -129,6 +130,17 @@ def _takes_remainders(it: Product) -> bool:
     return it.index.has(op.FRem, op.FMod) or it.index.calls(std.fmod, std.remainder, std.remquo)
 
 
+def _is_worth_tuning(it: Product) -> bool:
+    """A module that needs nothing keeps its bytes, and a very large one is not kept waiting."""
+    made = [repair.name for repair in it.repairs]
+    return len(it.index.data) <= _MOST_TUNED and any_matters(made, is_validated=False, is_unit=True)
+
+
+def _has_slow_sums(it: Product) -> object:
+    is_slow = it.target and it.target.float_sums != "loop"
+    return is_slow and it.index.has(op.AtomicCompareExchange) and it.index.has(op.FAdd)
+
+
 def _needs_layout(it: Product) -> object:
     is_final = it.target or it.repairs or it.output in ("spv", "spvasm")
     return is_final and it.had_odd_layouts
@@ -220,7 +232,11 @@ SPIRV = (
     # The rest have to know which space each pointer is in.
     Pass("sized_copies", _has(op.CopyMemorySized), Quirk.MISJUDGES_COPIES),
     Pass("local_alignment", _has_local, Quirk.ROUNDS_LOCAL_ADDRESSES),
-    Pass("constant_reads", _holds(tables.MANIFEST_PREFIX), Quirk.SLOW_GLOBAL_READS),
+    Pass(
+        "constant_reads",
+        lambda it: _holds(tables.MANIFEST_PREFIX)(it) or _is_worth_tuning(it),
+        Quirk.SLOW_GLOBAL_READS,
+    ),
     Pass("null_tests", _has(op.ConvertPtrToU, op.PtrEqual, op.PtrNotEqual), Quirk.LOADS_EAGERLY),
     Pass("guarded_loads", _branches_on_no_radeon, Quirk.LOADS_EAGERLY),
     Pass(
@@ -229,6 +245,10 @@ SPIRV = (
     ),
     # After the warps, since it works with the device's own subgroups.
     Pass("work_groups", _has(*groups.SCOPED_GROUPS), Quirk.GROUP_IS_SUBGROUP),
+    # After the passes that follow a pointer by its steps.
+    Pass("offsets", _is_worth_tuning, Quirk.LONG_OFFSETS),
+    # After the warps, since it uses the wave as it really is.
+    Pass("float_sums", _has_slow_sums, Quirk.NO_FLOAT_ATOMICS),
     # After all that adds sums.
     Pass("float_order", _in_hip(op.FAdd, op.FSub, op.FMul), Quirk.REORDERS_SUMS),
     Pass("compact", _holds(tables.MANIFEST_PREFIX, chipstar.HOLDER)),

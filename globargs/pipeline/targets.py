@@ -1,5 +1,6 @@
 """The drivers that globargs knows. docs/drivers.md has the evidence."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from globargs.model.quirks import Quirk
@@ -9,9 +10,11 @@ from globargs.model.target import Target
 _ARG_BYTES = 1024
 # Beyond this, radeonsi runs out of scalar registers to hold them.
 _AMD_POINTERS = 32
+# The chips that have an instruction to add floats atomically, which rusticl does not report.
+_ADDS_FLOATS = r"radeonsi, (navi3[123]|gfx120[01])\b"
 _ONLY_ON = {
     "llvmpipe": {Quirk.NO_UNTYPED_POINTERS, Quirk.LOADS_EAGERLY, Quirk.ROUNDS_LOCAL_ADDRESSES},
-    "radeonsi": {Quirk.SLOW_GLOBAL_READS},
+    "radeonsi": {Quirk.SLOW_GLOBAL_READS, Quirk.LONG_OFFSETS},
 }
 
 
@@ -37,6 +40,8 @@ def of_device(
     quirks = set(Quirk).difference(*(own for other, own in _ONLY_ON.items() if other != kind))
     if kind == "llvmpipe" or "cl_ext_float_atomics" in extensions:
         quirks.remove(Quirk.NO_FLOAT_ATOMICS)
+    if kind == "radeonsi":
+        target = target._replace(float_sums="native" if re.search(_ADDS_FLOATS, name) else "wave")
     return target._replace(
         quirks=frozenset(quirks),
         most_pointers=_AMD_POINTERS if kind == "radeonsi" else None,
@@ -51,9 +56,10 @@ def common(several: Sequence[Target]) -> Target:
         local_memory=min(target.local_memory for target in several),
         quirks=frozenset(quirk for target in several for quirk in target.quirks),
         subgroup_sizes=max(target.subgroup_sizes for target in several),
+        float_sums=min((t.float_sums for t in several), key=("loop", "wave", "native").index),
     )
 
 
 RADEONSI = of_device("rusticl", "radeonsi", pointer_size=8)
-RUSTICL = RADEONSI._replace(pointer_size=None, quirks=frozenset(Quirk))
+RUSTICL = RADEONSI._replace(pointer_size=None, quirks=frozenset(Quirk), float_sums="loop")
 """Any of rusticl's devices, for when the device is not known."""
