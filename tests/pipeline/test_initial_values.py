@@ -30,6 +30,8 @@ def from_back_end(source):
         ("generic int *global p = &a[1];", 4),
         ("global int *global p = &a[8];", 32),
         ("global ulong p = (ulong)&a[1];", 4),
+        ("global struct { short h; char a, b, c, d; } u = {9}; global char *global p = &u.a;", 2),
+        ("global struct { short h; char a, b, c, d; } u = {9}; global char *global p = &u.c;", 4),
     ],
 )
 def test_the_back_ends_offsets_are_bytes(declaration, addend):

@@ -93,10 +93,9 @@ class Chains:
         null_bits, bits = (types.bits(self._constants.type_of(each)) for each in indices)
         if not follows:
             return null_bits < bits or types.is_byte(typed.reached)
-        could_be = null_bits < bits and types.is_byte(typed.reached)
-        if could_be and self.offset(typed, stepping=True) != self._constants.integer(indices[1]):
-            raise Unsupported(_AMBIGUOUS)
-        return False
+        # LLVM numbers a struct's members in 32 bits, so a wider index names none of them.
+        is_wide = null_bits < bits and types.is_byte(typed.reached)
+        return is_wide and self.offset(typed, stepping=True) != self._constants.integer(indices[1])
 
     def _counts_variables(self, chain: Chain) -> bool:
         """Whether it seems to count whole copies of the variable that it starts at."""
