@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from globargs.chipstar.helpers import Layout
 from globargs.chipstar.recover import Recovered
 from globargs.chipstar.undo import Plain
-from globargs.model import chipstar, reasons
+from globargs.model import chipstar, managed, reasons
 from globargs.model.facts import Global
 from globargs.plan import planner, policy
 from globargs.plan.planner import Options, Outcome
@@ -82,6 +82,8 @@ def _relocated(variables: Mapping[str, Global]) -> set[str]:
 
 def _host_can_name(variable: Global) -> bool:
     is_internal = variable.name.startswith(_FUNCTION_LOCAL) or policy.is_bookkeeping(variable.name)
+    # The host registers only the pointer of a managed variable.
+    is_internal |= variable.name.endswith(managed.SUFFIX)
     return variable.host_visible and not (is_internal or variable.imported)
 
 

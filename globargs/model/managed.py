@@ -1,13 +1,14 @@
 """`__managed__` variables. Clang emits a null pointer `v` beside the storage `v.managed`."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 
-from globargs.model.facts import Facts, Global, Image, Relocation
+from globargs.model.facts import Facts, Image, Relocation
 
 SUFFIX = ".managed"
+NEEDS_RUN = "uses managed memory, so start it with `globargs run` on a discrete card"
 
 
-def pointers(variables: Mapping[str, Global]) -> list[str]:
+def pointers(variables: Collection[str]) -> list[str]:
     stems = (name.removesuffix(SUFFIX) for name in variables if name.endswith(SUFFIX))
     return [stem for stem in stems if stem in variables]
 

@@ -5,11 +5,23 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from globargs.model.facts import Facts, Plan
 from globargs.model.target import Target
+from globargs.support.errors import Error
 
 if TYPE_CHECKING:
     from globargs.model.synthetic import Kernel
 
 Format = Literal["bc", "ll", "spv", "spvasm", "bundle"]
+
+MAX_BYTES = 256 << 20
+"""Of one module, and of what a compressed bundle holds."""
+
+
+def check_size(size: int, what: str) -> None:
+    if size > MAX_BYTES:
+        raise Error(
+            f"{what} {size:,} bytes, and globargs takes at most {MAX_BYTES >> 20} MiB",
+            "split the program into more source files, and compile without -fgpu-rdc",
+        )
 
 
 class Module(Protocol):

@@ -67,7 +67,7 @@ def lower(
             from globargs.pipeline import check
 
             check.refuse(product.obstacles)
-        if validate:
+        if validate and not product.is_validated:
             _validate(product)
     return result
 

@@ -23,12 +23,16 @@ _IMAGE = struct.Struct("<24xQQ")  # offset, size
 
 def modules(data: bytes) -> list[tuple[str, bytes]]:
     """Each with a name that says where it is."""
+    return [found for place, elf in elf_files(data) for found in _numbered(f"{place}module", elf)]
+
+
+def elf_files(data: bytes) -> list[tuple[str, bytes]]:
+    """The file itself, or an archive's members, each with the start of a name for its parts."""
     if data.startswith(_THIN_ARCHIVE):
         raise Error("is a thin archive, which only names its members", "inspect each of them")
     if data.startswith(_ELF):
-        return _numbered("module", data)
-    objects = ((name, member) for name, member in _members(data) if member.startswith(_ELF))
-    return [found for name, member in objects for found in _numbered(f"{name}, module", member)]
+        return [("", data)]
+    return [(f"{name}, ", member) for name, member in _members(data) if member.startswith(_ELF)]
 
 
 def _numbered(label: str, elf: bytes) -> list[tuple[str, bytes]]:

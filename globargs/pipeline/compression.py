@@ -5,8 +5,8 @@ import struct
 import zlib
 from typing import NamedTuple
 
+from globargs.model.module import check_size
 from globargs.support.errors import Error
-from globargs.support.files import MAX_INPUT_SIZE
 
 MAGIC = b"CCOB"
 _START = struct.Struct("<4sHH")  # magic, version, method
@@ -35,10 +35,14 @@ def unpack(data: bytes | memoryview) -> Unpacked:
         *total, size, digest = _SIZES[version].unpack_from(data, _START.size)
     except struct.error:
         raise Damaged("its header is incomplete") from None
-    if not 0 < size <= MAX_INPUT_SIZE:
-        raise Damaged(f"it claims to hold {size:,} bytes")
     end = total[0] if total else len(data)
-    bundle = _inflate(data[_START.size + _SIZES[version].size : end], method, size)
+    if not size or end > len(data):
+        raise Damaged("its header gives an impossible size")
+    body = data[_START.size + _SIZES[version].size : end]
+    # A program that reads bundles holds such a header by chance, but no compressed data after it.
+    _inflate(body, method, 1)
+    check_size(size, "has a compressed bundle that holds")
+    bundle = _inflate(body, method, size)
     if len(bundle) != size or _digest(bundle) != digest:
         raise Damaged("its contents do not match their checksum")
     return Unpacked(bundle, max(end, _START.size))

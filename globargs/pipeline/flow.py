@@ -24,6 +24,10 @@ def run(data: bytes, source: Format, output: Format, request: Request) -> tuple[
             _run_spirv(product)
         if product.module is not original or output != source:
             data = formats.write(product.module, output, product.warnings)
+    if product.target and request.purpose == "file" and not product.obstacles:
+        from globargs.pipeline import validation
+
+        validation.check(product, original)
     return data, product
 
 

@@ -1,6 +1,6 @@
 """Telling formats apart by content, and reading and writing each."""
 
-from globargs.model.module import Format, Module
+from globargs.model.module import Format, Module, check_size
 from globargs.support.errors import Error
 
 LLVM = ("bc", "ll")
@@ -30,11 +30,13 @@ def detect(data: bytes) -> Format:
         )
     if not data:
         raise Error("is empty", "check the command that should have written it")
+    check_size(len(data), "is text of")
     return _detect_text(plain_text(data))
 
 
 def read(data: bytes, source: Format, llvm_version: int | None = None) -> Module:
     """Opens a single module, importing only the code for its format."""
+    check_size(len(data), "has a module of")
     if source in LLVM:
         from globargs.llvm import module as llvm
 

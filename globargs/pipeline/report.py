@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from globargs.model import reasons
+from globargs.model import managed, reasons
 from globargs.model.facts import Global, Reason
 from globargs.model.target import Obstacle
 from globargs.pipeline.request import Product
@@ -30,6 +30,9 @@ def describe(products: Sequence[Product]) -> Report:
         repairs = dict.fromkeys(repair for product in products for repair in product.repairs)
         described["repairs"] = [repair._asdict() for repair in repairs]
         described["obstacles"] = [obstacle(o) for product in products for o in product.obstacles]
+        described["validated"] = all(product.is_validated for product in products)
+        names_of_globals = {entry["name"] for entry in described["globals"]}
+        described["managed_memory"] = bool(managed.pointers(names_of_globals))
     return described
 
 
@@ -127,11 +130,19 @@ def as_text(report: Report, /) -> str:
 def _verdict(report: Report) -> list[str]:
     repairs = [repair.values() for repair in report["repairs"]]
     obstacles = [f"Obstacle: {o['cause']}; {o['remedy']}" for o in report["obstacles"]]
-    verdict = "It will run on rusticl once it is repaired" if repairs else "It will run on rusticl"
     return [
         table(("Repair", "What it does"), repairs) if repairs else "No repairs.",
-        "\n".join([*obstacles, "It will not run on rusticl." if obstacles else f"{verdict}."]),
+        "\n".join([*obstacles, conclusion(report, " once it is repaired" if repairs else "")]),
     ]
+
+
+def conclusion(report: Report, condition: str) -> str:
+    if report["obstacles"]:
+        return "It will not run on rusticl."
+    if not report["validated"]:
+        condition += ", if it is valid SPIR-V, which was not checked"
+    note = f"It {managed.NEEDS_RUN}.\n" if report["managed_memory"] else ""
+    return f"{note}It will run on rusticl{condition}."
 
 
 def _detail(entry: Report) -> str:

@@ -60,6 +60,7 @@ class Product:
         self.target = request.target
         self.output = output
         self.had_odd_layouts = self.is_translated = self.is_from_back_end = False
+        self.is_validated = False
         self.outcome: Outcome | None = None
         self.staying: Mapping[str, Global] = {}
         """The globals that are still program-scope."""

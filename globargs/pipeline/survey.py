@@ -1,12 +1,18 @@
 """`globargs inspect` for a whole binary: a report on each of its device modules."""
 
-from globargs.model import tables
+from globargs.model import managed, tables
 from globargs.model.target import Obstacle
-from globargs.pipeline import api, binaries, report
+from globargs.pipeline import api, binaries, host_code, report
 from globargs.pipeline.report import Report
 from globargs.pipeline.request import Request
 from globargs.support import names
 from globargs.support.errors import Bug, Error
+
+_UNLINKED = Obstacle(
+    None,
+    "chipStar's runtime cannot register its __managed__ variables",
+    "link with `globargs wrap`",
+)
 
 
 def describe(data: bytes, request: Request, warnings: list[str]) -> Report:
@@ -16,7 +22,19 @@ def describe(data: bytes, request: Request, warnings: list[str]) -> Report:
     joined: Report = {key: [item for module in modules for item in module[key]] for key in keys}
     if request.target:
         joined["repairs"] = list({repair["name"]: repair for repair in joined["repairs"]}.values())
+        joined["validated"] = all(module["validated"] for module in modules)
+        joined |= _managed_memory(data, joined, modules)
     return joined | {"modules": modules}
+
+
+def _managed_memory(data: bytes, joined: Report, modules: list[Report]) -> Report:
+    uses = [host_code.managed_use(elf) for _, elf in binaries.elf_files(data)]
+    has_variables = any(module["managed_memory"] for module in modules)
+    obstacles = joined["obstacles"]
+    if has_variables and any(use.lacks_host_side for use in uses):
+        obstacles = [*obstacles, report.obstacle(_UNLINKED)]
+    is_used = has_variables or any(use.is_any for use in uses)
+    return {"managed_memory": is_used, "obstacles": obstacles}
 
 
 def _one(name: str, module: bytes, request: Request, warnings: list[str]) -> Report:
@@ -29,7 +47,8 @@ def _one(name: str, module: bytes, request: Request, warnings: list[str]) -> Rep
         if not request.target:
             raise Error(f"{names.printable(name)}: {error.cause}", error.remedy) from None
         obstacle = report.obstacle(Obstacle(None, f"the module {error.cause}", error.remedy))
-        return heading | report.describe([]) | {"repairs": [], "obstacles": [obstacle]}
+        unknown = {"repairs": [], "validated": False, "managed_memory": False}
+        return heading | report.describe([]) | unknown | {"obstacles": [obstacle]}
     warnings += [f"{names.printable(name)}: {warning}" for warning in result.warnings]
     return heading | result.report
 
@@ -40,13 +59,16 @@ def as_text(described: Report, /) -> str:
         remark = " (already lowered)" if module["lowered"] else ""
         sections.append(f"== {names.printable(module['name'])}{remark}\n\n{report.as_text(module)}")
     if not sections:
-        return "No SPIR-V device code. If a library has the kernels, inspect that."
+        note = f"\nIt {managed.NEEDS_RUN}." if described.get("managed_memory") else ""
+        return f"No SPIR-V device code. If a library has the kernels, inspect that.{note}"
     if "obstacles" in described:
         sections.append(f"== The whole file\n\n{_verdict(described)}")
     return "\n\n".join(sections)
 
 
 def _verdict(described: Report) -> str:
-    if described["obstacles"]:
-        return "It will not run on rusticl."
-    return "It will run on rusticl" + (" under `globargs run`." if described["repairs"] else ".")
+    condition = " under `globargs run`" if described["repairs"] else ""
+    conclusion = report.conclusion(described, condition)
+    if report.obstacle(_UNLINKED) in described["obstacles"]:
+        return f"Obstacle: {_UNLINKED.cause}; {_UNLINKED.remedy}\n{conclusion}"
+    return conclusion

@@ -1,13 +1,14 @@
 """`globargs wrap`: running a compiler with our hook in place of the tools of its device step."""
 
+import contextlib
 import os
 import shlex
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from globargs.support import names, tools
 from globargs.support.errors import Error
-from globargs.wrap import outputs, process, workspace
+from globargs.wrap import managed, outputs, process, workspace
 
 # Clang prefers a translator named for its version, wherever it finds one.
 _HOOKED = (
@@ -30,17 +31,13 @@ def launch(command: Sequence[str]) -> int:
         return [path for path, now in outputs.stamps(arguments).items() if now != before.get(path)]
 
     try:
-        if is_nested:
-            return process.run(command)
-        subject = ", ".join(outputs.sources(arguments) or before or ["device code"])
-        with tempfile.TemporaryDirectory(prefix="globargs-wrap-") as folder:
-            _install_hook(folder)
-            search = os.pathsep.join(filter(None, [folder, os.environ.get("COMPILER_PATH")]))
-            os.environ["COMPILER_PATH"], os.environ[workspace.FOLDER_VARIABLE] = search, folder
-            os.environ[workspace.SUBJECT_VARIABLE] = names.printable(subject)
+        with contextlib.nullcontext() if is_nested else _hooked(arguments, before):
             status = process.run(command)
             for path in written() if status == 0 else ():
-                _check(path, is_linked_later="-fgpu-rdc" in arguments)
+                with _removing_on_failure(path):
+                    managed.complete(command, path)
+                    if not is_nested:
+                        _check(path, is_linked_later="-fgpu-rdc" in arguments)
             return status
     except process.Stopped as stopped:
         for path in written():
@@ -48,21 +45,47 @@ def launch(command: Sequence[str]) -> int:
         return 128 + stopped.number
 
 
-def _check(path: str, *, is_linked_later: bool) -> None:
-    is_sound = False
+@contextlib.contextmanager
+def _hooked(arguments: Sequence[str], existing: Iterable[str]) -> Iterator[None]:
+    subject = ", ".join(outputs.sources(arguments) or existing or ["device code"])
+    with tempfile.TemporaryDirectory(prefix="globargs-wrap-") as folder:
+        _install_hook(folder)
+        search = os.pathsep.join(filter(None, [folder, os.environ.get("COMPILER_PATH")]))
+        os.environ["COMPILER_PATH"], os.environ[workspace.FOLDER_VARIABLE] = search, folder
+        os.environ[workspace.SUBJECT_VARIABLE] = names.printable(subject)
+        os.environ.update(managed.settings(arguments))
+        yield
+
+
+@contextlib.contextmanager
+def _removing_on_failure(path: str) -> Iterator[None]:
+    """Left in place, it would look up to date to make."""
     try:
-        outputs.finish_if_bare(path)
-        is_sound = not outputs.has_unlowered_code(path, is_linked_later=is_linked_later)
-    finally:
-        if not is_sound:
-            os.unlink(path)  # Left in place, it would look up to date to make.
-    if not is_sound:
+        yield
+    except BaseException:
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(path)
+        raise
+
+
+def _check(path: str, *, is_linked_later: bool) -> None:
+    outputs.finish_if_bare(path)
+    shortfalls = outputs.shortfalls(path, is_linked_later=is_linked_later)
+    if any(each.is_unlowered for each in shortfalls):
         raise Error(
             f"removed {names.printable(path)}, which held device code that was not lowered "
             "because the hook was never reached for it",
             "compile every object with `globargs wrap`, ahead of any compiler cache; or build "
             "without wrap and use `globargs lower` or `globargs run`",
         )
+    if repairs := sorted({name for each in shortfalls for name in each.repairs}):
+        workspace.say(
+            "warning",
+            f"{names.printable(path)} holds device code that lacks this version's repairs "
+            f"({', '.join(repairs)}); compile it again, or start the program with `globargs run`",
+        )
+    for obstacle in (obstacle for each in shortfalls for obstacle in each.obstacles):
+        workspace.say("warning", f"{names.printable(path)}: {obstacle.cause}; {obstacle.remedy}")
 
 
 def _install_hook(folder: str) -> None:

@@ -6,7 +6,10 @@ import os
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
+from globargs.model import tables
+from globargs.model.target import Obstacle
 from globargs.pipeline import bundle, formats
 from globargs.support import files
 from globargs.wrap import workspace
@@ -77,10 +80,18 @@ def finish_if_bare(path: str) -> None:
         files.write(path, steps.finish_unseen(module))
 
 
-def has_unlowered_code(path: str, *, is_linked_later: bool) -> bool:
+class Shortfall(NamedTuple):
+    """What a module lacks that this command did not make, as in an object that it links."""
+
+    is_unlowered: bool
+    repairs: list[str]
+    obstacles: list[Obstacle]
+
+
+def shortfalls(path: str, *, is_linked_later: bool) -> list[Shortfall]:
     """Looks at a module, or at the bundles inside an object, a library or an executable."""
     if not os.path.getsize(path):
-        return False
+        return []
     with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as content:
         if content[:4] in (b"BC\xc0\xde", workspace.SPIRV_MAGIC, b"; Mo"):
             modules = [content[:]]
@@ -88,11 +99,11 @@ def has_unlowered_code(path: str, *, is_linked_later: bool) -> bool:
             modules = [
                 entry for found in bundle.search(content) for _, entry in bundle.entries(found)
             ]
-    return any(
-        _is_unlowered(module)
+    return [
+        _shortfall(module)
         for module in modules
         if _is_device_code(module, is_linked_later) and not workspace.is_done(module)
-    )
+    ]
 
 
 def _is_device_code(module: bytes, is_linked_later: bool) -> bool:
@@ -102,11 +113,16 @@ def _is_device_code(module: bytes, is_linked_later: bool) -> bool:
     return bool(is_text) or formats.is_device_module(module)
 
 
-def _is_unlowered(module: bytes) -> bool:
-    """For a module that this command did not make, such as one in an object that it links."""
+def _shortfall(module: bytes) -> Shortfall:
     from globargs.pipeline import flow
     from globargs.wrap.steps import REQUEST
 
     kind = formats.detect(module)
     finished, product = flow.run(module, kind, kind, REQUEST)
-    return finished != module or not all(obstacle.needs_link for obstacle in product.obstacles)
+    repairs = [repair.name for repair in product.repairs]
+    obstacles = [obstacle for obstacle in product.obstacles if not obstacle.needs_link]
+    if kind != "spv":
+        return Shortfall(finished != module, repairs, obstacles)
+    # Every release left SPIR-V with a manifest, or else with no globals to convert.
+    has_manifest = tables.MANIFEST_PREFIX.encode() in module
+    return Shortfall(not has_manifest and "globals" in repairs, repairs, obstacles)

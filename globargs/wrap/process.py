@@ -19,7 +19,7 @@ class Stopped(BaseException):
         self.number = number
 
 
-def run(command: Sequence[str]) -> int:
+def run(command: Sequence[str], *, is_quiet: bool = False) -> int:
     """Raises `Stopped` once nothing that the command started is left."""
     received: list[int] = []
 
@@ -31,7 +31,7 @@ def run(command: Sequence[str]) -> int:
     heeded = [number for number in _STOPPING if signal.getsignal(number) != signal.SIG_IGN]
     handlers = {number: signal.signal(number, stop) for number in heeded}
     try:
-        child = _start(command)
+        child = _start(command, subprocess.DEVNULL if is_quiet else None)
         if received:
             _signal_descendants(received[0])
         status = child.wait()
@@ -46,10 +46,10 @@ def run(command: Sequence[str]) -> int:
     return status if status >= 0 else 128 - status
 
 
-def _start(command: Sequence[str]) -> "subprocess.Popen[bytes]":
+def _start(command: Sequence[str], output: int | None) -> "subprocess.Popen[bytes]":
     try:
         # Open files stay open, for make's job server.
-        return subprocess.Popen(command, close_fds=False)
+        return subprocess.Popen(command, stdout=output, stderr=output, close_fds=False)
     except OSError as error:
         cause = f"cannot run {names.printable(command[0])}: {error.strerror}"
         raise Error(cause, "install the compiler, or give its full path") from None

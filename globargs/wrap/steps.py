@@ -7,7 +7,7 @@ translation if there are none. The SPIR-V is repaired and checked once it is wri
 
 from typing import TYPE_CHECKING
 
-from globargs.model import chipstar, managed
+from globargs.model import chipstar
 from globargs.model.module import Format
 from globargs.pipeline import flow, formats, report
 from globargs.pipeline.blame import blaming
@@ -15,7 +15,6 @@ from globargs.pipeline.request import Product, Request
 from globargs.pipeline.targets import RUSTICL
 from globargs.plan import policy
 from globargs.plan.planner import Options
-from globargs.support import names
 from globargs.wrap import workspace
 
 if TYPE_CHECKING:
@@ -65,19 +64,9 @@ def finish_unseen(module: bytes) -> bytes:
     return _run(module, "spv", REQUEST._replace(abi="hip"))
 
 
-def _warn_of_managed(product: Product) -> None:
-    for name in managed.pointers(product.outcome.facts.globals) if product.outcome else ():
-        workspace.say(
-            "warning",
-            f"{names.show(name)} is __managed__, which chipStar's runtime does not implement: "
-            "kernels share it, but host access will not work; use __device__ and hipMemcpyToSymbol",
-        )
-
-
 def _run(data: bytes, kind: Format, request: Request) -> bytes:
     data, product = flow.run(data, kind, kind, request)
     _warn(product)
-    _warn_of_managed(product)
     for obstacle in product.obstacles:
         if obstacle.needs_link:
             # A runtime may link it with more, as chipStar's does. Otherwise the driver says so.

@@ -11,6 +11,7 @@ FOLDER = Path(__file__).with_name("hipcc")
 PROGRAMS = sorted(path.stem for path in FOLDER.glob("*.hip") if "main()" in path.read_text())
 # Without `wrap`, chipStar cannot compile these, or its passes lose what they need.
 NEED_WRAP = {"constructors", "functions", "large", "symbols", "templates"}
+NEED_WRAP |= {"managed_extern", "managed_variables"}
 NEED_RUN = {"warps"}
 
 pytestmark = pytest.mark.skipif(not hipcc.HIPCC, reason="HIPCC does not name an installed hipcc")

@@ -55,10 +55,7 @@ def test_round_the_pass_plugin(toolchain, queue, variables):
 @each_producer
 def test_constructors_tables_and_managed_variables(toolchain, queue, variables):
     bitcode = tools.compile_hip(BEYOND_GLOBALS, "-fgpu-allow-device-init", llvm=22)
-    module, said = link(toolchain, bitcode, **variables)
-    assert said.count("'shared' is __managed__") == 1
-    assert "host access will not work" in said
-    host = Host(queue, module)
+    host = Host(queue, link(toolchain, bitcode, **variables)[0])
     assert host.results("k", 1) + host.results("k", 1) == [19, 21]
     host.reset()
     assert host.results("k", 1) == [19]

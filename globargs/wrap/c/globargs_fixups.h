@@ -1,0 +1,10 @@
+/* Takes the place of the header that chipStar puts ahead of every source. That one has
+ * __managed__ mean __device__, so that the host would use a copy of its own. */
+
+#pragma clang system_header
+#include <hip/spirv_fixups.h>
+
+#ifdef __HIP__
+#undef __managed__
+#define __managed__ __attribute__((managed))
+#endif
