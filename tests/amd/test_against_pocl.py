@@ -13,8 +13,14 @@ pytestmark = pytest.mark.drivers("amd")
 
 ITEMS = 512
 INTEGERS = {
-    "char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2",
-    "int": "i4", "uint": "u4", "long": "i8", "ulong": "u8",
+    "char": "i1",
+    "uchar": "u1",
+    "short": "i2",
+    "ushort": "u2",
+    "int": "i4",
+    "uint": "u4",
+    "long": "i8",
+    "ulong": "u8",
 }
 TYPES = INTEGERS | {"float": "f4", "double": "f8"}
 

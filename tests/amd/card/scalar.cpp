@@ -168,6 +168,9 @@ u64 double_each_bit(u32 value, u32) {
     return result;
 }
 
+// Each group of four bits becomes all ones, unless it is all zeros.
+template <class T> T whole_quads(T mask, u32) { return ((mask | mask >> 1 | mask >> 2 | mask >> 3) & ~T{0} / 15) * 15; }
+
 // The second operand is the target's old value.
 Action one_operand(u32 opcode, Fields f) {
     constexpr u32 GET_REALTIME = 131;
@@ -201,6 +204,8 @@ Action one_operand(u32 opcode, Fields f) {
     case 23: return f.testing<u64, u32>([](u64 a, u32) { return std::popcount(~a); });
     case 24: return f.testing<u32>([](u32 a, u32) { return std::popcount(a); });
     case 25: return f.testing<u64, u32>([](u64 a, u32) { return std::popcount(a); });
+    case 28: return f.testing<u32, u32>(whole_quads<u32>);
+    case 29: return f.testing<u64, u32>(whole_quads<u64>);
     case 30: return f.testing<u32>([](u32 a, u32) { return ~a; });
     case 31: return f.testing<u64>([](u64 a, u64) { return ~a; });
     case 54: return f.save_exec<u32>(logic<u32>(AND_NOT1), true);  // s_and_not1_wrexec_b32

@@ -4,6 +4,7 @@
 namespace {
 
 constexpr u32 FIRST_CMPX = 128, FMA_F32 = 531, FMA_F16 = 584, NOP = VOP1, SWAP_B16 = VOP1 + 102, MOV_B16 = VOP1 + 28;
+constexpr u32 PK_FMAC_F16 = VOP2 + 60;
 
 bool accumulates(u32 opcode) { return opcode == VOP2 + 6 || opcode == VOP2 + 43 || opcode == VOP2 + 54; }
 bool multiplies_by_literal(u32 opcode) { return opcode == VOP2 + 44 || opcode == VOP2 + 55; }
@@ -89,11 +90,24 @@ VectorStep short_step(u32 opcode, u32 target, u32 first, u32 second, u32 next_wo
     return step;
 }
 
+// An inline constant serves both halves.
+Instruction packed_fmac(const u32 *code, u32 target, u32 first, u32 second) {
+    VectorStep low = step_for(FMA_F16, target), high = low;
+    high.high = true;
+    u32 operands[] = {first, FIRST_VECTOR + second, FIRST_VECTOR + target};
+    for (int i = 0; i < 3; i++) {
+        low.sources[i] = {operands[i]};
+        high.sources[i] = {operands[i], operands[i] < FIRST_CONSTANT || operands[i] >= LITERAL};
+    }
+    return finish({low, high}, code, 1);
+}
+
 Instruction short_form(const u32 *code) {
     u32 word = code[0], group = bits(word, 30, 25);
     u32 target = bits(word, 24, 17), first = bits(word, 8, 0), second = bits(word, 16, 9);
     u32 opcode = group == 0x3F ? VOP1 + second : group == 0x3E ? target : VOP2 + group;
     if (opcode == NOP) return {1, [](Wave &wave) { wave.counts->waits++; }};
+    if (opcode == PK_FMAC_F16) return packed_fmac(code, target, first, second);
     if (opcode == SWAP_B16)
         return finish({short_step(MOV_B16, target, first, 0, 0), short_step(MOV_B16, first - FIRST_VECTOR, FIRST_VECTOR + target, 0, 0)}, code, 1);
     if (Action action = across_lanes(opcode, target, {first}, 0, 0)) return {1, action};
