@@ -36,6 +36,9 @@ class Quirk(Enum):
 
     NO_SYSTEM_SCOPE = "has no system scope for atomics and fences"
     NO_FLOAT_ATOMICS = "aborts on an atomic operation on floats"
+    NO_PRIVATE_ATOMICS = "crashes on an atomic in private memory"
+    NO_NARROW_ATOMICS = "makes a misaligned 64-bit atomic of one with 8 or 16 bits"
+    WIDE_WAVES = "may run wider subgroups than a kernel requires"
     NARROW_BLOCKS = "gives a kernel the device's largest work-groups only if it requires them"
 
     GROUP_IS_SUBGROUP = "does a work-group's reductions, scans and votes within each subgroup"

@@ -104,6 +104,10 @@ def _has_initializers(it: Product) -> bool:
     return any(each.mode in (Mode.INITIALIZER, Mode.FINALIZER) for each in modes)
 
 
+def _requires_warps(it: Product) -> bool:
+    return any(each.mode == Mode.SUBGROUP_SIZE for each in it.index.each(op.ExecutionMode))
+
+
 def _has_local(it: Product) -> bool:
     return Space.LOCAL in _spaces(it.index, it.index.find(op.TypePointer))
 
@@ -230,6 +234,8 @@ SPIRV = (
     # After all that adds generic pointers or hides one in a constant.
     Pass("generic_pointers", _mixes_spaces, Quirk.GENERIC_IS_GLOBAL),
     # The rest have to know which space each pointer is in.
+    Pass("private_atomics", _has(*groups.ATOMICS), Quirk.NO_PRIVATE_ATOMICS),
+    Pass("narrow_atomics", _has(*groups.ATOMICS), Quirk.NO_NARROW_ATOMICS),
     Pass("sized_copies", _has(op.CopyMemorySized), Quirk.MISJUDGES_COPIES),
     Pass("local_alignment", _has_local, Quirk.ROUNDS_LOCAL_ADDRESSES),
     Pass(
@@ -239,12 +245,11 @@ SPIRV = (
     ),
     Pass("null_tests", _has(op.ConvertPtrToU, op.PtrEqual, op.PtrNotEqual), Quirk.LOADS_EAGERLY),
     Pass("guarded_loads", _branches_on_no_radeon, Quirk.LOADS_EAGERLY),
-    Pass(
-        "warps",
-        lambda it: it.target and it.target.subgroup_sizes and it.index.has(op.ExecutionMode),
-    ),
+    Pass("warps", lambda it: it.target and it.target.subgroup_sizes and _requires_warps(it)),
     # After the warps, since it works with the device's own subgroups.
     Pass("work_groups", _has(*groups.SCOPED_GROUPS), Quirk.GROUP_IS_SUBGROUP),
+    # After the work-groups, whose code must then count warps and not waves.
+    Pass("wide_waves", _requires_warps, Quirk.WIDE_WAVES),
     # After the passes that follow a pointer by its steps.
     Pass("offsets", _is_worth_tuning, Quirk.LONG_OFFSETS),
     # After the warps, since it uses the wave as it really is.

@@ -14,7 +14,12 @@ _AMD_POINTERS = 32
 _ADDS_FLOATS = r"radeonsi, (navi3[123]|gfx120[01])\b"
 _ONLY_ON = {
     "llvmpipe": {Quirk.NO_UNTYPED_POINTERS, Quirk.LOADS_EAGERLY, Quirk.ROUNDS_LOCAL_ADDRESSES},
-    "radeonsi": {Quirk.SLOW_GLOBAL_READS, Quirk.LONG_OFFSETS},
+    "radeonsi": {
+        Quirk.SLOW_GLOBAL_READS,
+        Quirk.LONG_OFFSETS,
+        Quirk.NO_NARROW_ATOMICS,
+        Quirk.WIDE_WAVES,
+    },
 }
 
 

@@ -3,10 +3,10 @@
 import numpy
 
 
-def build(queue, module):
+def build(queue, module, name="k"):
     from globargs.runtime import Program
 
-    return Program(queue.context, module).build().k
+    return getattr(Program(queue.context, module).build(), name)
 
 
 def launch(queue, kernel, block, *arguments, blocks=1):

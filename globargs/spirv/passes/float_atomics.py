@@ -3,12 +3,12 @@
 from functools import partial
 
 from globargs.model.target import Target
-from globargs.spirv.binary import groups, op, std
+from globargs.spirv.binary import groups
 from globargs.spirv.binary.capabilities import CAPABILITIES
 from globargs.spirv.ir.builder import Builder, replace_each
 from globargs.spirv.ir.code import Instruction
 from globargs.spirv.ir.program import Program
-from globargs.spirv.passes import idioms
+from globargs.spirv.passes import atomics, idioms
 
 SUMMARY = "turns float atomics into compare-and-swap loops"
 
@@ -21,12 +21,5 @@ def run(program: Program, target: Target) -> bool:
 
 
 def _loop(code: Builder, each: Instruction) -> int:
-    new = partial(_combine, code, each)
+    new = partial(atomics.updated, code, each)
     return idioms.update_float(code, each.pointer, each.type, each.memory, each.semantics, new)
-
-
-def _combine(code: Builder, atomic: Instruction, old: int) -> int:
-    if atomic.opcode == op.AtomicFAddEXT:
-        return code.compute(op.FAdd, old, atomic.value)
-    which = std.fmin if atomic.opcode == op.AtomicFMinEXT else std.fmax
-    return code.standard(which, atomic.type, old, atomic.value)

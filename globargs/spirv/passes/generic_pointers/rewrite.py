@@ -26,8 +26,8 @@ from globargs.spirv.binary.enums import Space
 from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.code import Function, Instruction
 from globargs.spirv.ir.program import Program
-from globargs.spirv.passes import idioms
-from globargs.spirv.passes.generic_pointers import flags, private_atomics, tags
+from globargs.spirv.passes import atomics, idioms
+from globargs.spirv.passes.generic_pointers import flags, tags
 from globargs.support.names import show
 
 _NARROW = (LOCAL, PRIVATE)
@@ -248,7 +248,7 @@ class Rewriter:
         if not positions:
             is_atomic = access.opcode in groups.ATOMICS
             if is_atomic and program.space_of(access.pointer) == Space.FUNCTION:
-                return private_atomics.plain(code, access)
+                return atomics.plain(code, access)
             single = access.copy()
             single.id = access.id and program.editor.new_id()
             code.keep(single)

@@ -1,4 +1,4 @@
-"""Mesa has no atomics on private memory, and none are needed there."""
+"""What an atomic instruction computes, in ordinary ones."""
 
 from globargs.spirv.binary import op, std
 from globargs.spirv.ir.builder import Builder
@@ -22,21 +22,28 @@ _STANDARD = {
     op.AtomicFMinEXT: std.fmin,
     op.AtomicFMaxEXT: std.fmax,
 }
+COMPARING = (op.AtomicCompareExchange, op.AtomicCompareExchangeWeak)
+
+
+def updated(code: Builder, atomic: Instruction, old: int) -> int:
+    """What it leaves in memory that held `old`."""
+    opcode = atomic.opcode
+    value = code.like(old, _IMPLIED[opcode]) if opcode in _IMPLIED else atomic.value
+    if opcode in _ARITHMETIC:
+        return code.compute(_ARITHMETIC[opcode], old, value)
+    if opcode in _STANDARD:
+        return code.standard(_STANDARD[opcode], atomic.type, old, value)
+    if opcode in COMPARING:
+        return code.select(code.compare(op.IEqual, old, atomic.comparator), value, old)
+    return value
 
 
 def plain(code: Builder, atomic: Instruction) -> int:
     """Builds it from a load and a store, and gives its result."""
-    opcode, old = atomic.opcode, code.load(atomic.pointer)
-    if opcode == op.AtomicLoad:
+    old = code.load(atomic.pointer)
+    if atomic.opcode == op.AtomicLoad:
         return old
-    value = code.like(old, _IMPLIED[opcode]) if opcode in _IMPLIED else atomic.value
-    if opcode in _ARITHMETIC:
-        value = code.compute(_ARITHMETIC[opcode], old, value)
-    elif opcode in _STANDARD:
-        value = code.standard(_STANDARD[opcode], atomic.type, old, value)
-    elif opcode in (op.AtomicCompareExchange, op.AtomicCompareExchangeWeak):
-        value = code.select(code.compare(op.IEqual, old, atomic.comparator), value, old)
-    code.do(op.Store, atomic.pointer, value)
-    if opcode == op.AtomicFlagTestAndSet:
+    code.do(op.Store, atomic.pointer, updated(code, atomic, old))
+    if atomic.opcode == op.AtomicFlagTestAndSet:
         return code.compute(op.LogicalNot, code.equals(old, 0))
     return old if atomic.id else 0
