@@ -53,7 +53,7 @@ def near(
         is_right |= (found == rounded) | (np.isnan(found) & np.isnan(reference))
         if found.dtype == np.float32:
             # OpenCL lets a device flush these to zero.
-            is_right |= (found == 0) & (abs(reference) < limits.tiny + ulps * unit)
+            is_right |= (abs(found) < limits.tiny) & (abs(reference) < limits.tiny + ulps * unit)
         if signed_zero:
             is_zero = (reference == 0) & (found == 0)
             is_right &= ~is_zero | (np.signbit(found) == np.signbit(reference))

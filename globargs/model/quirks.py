@@ -22,6 +22,7 @@ class Quirk(Enum):
 
     GENERIC_IS_GLOBAL = "takes a generic pointer that it cannot trace for a global one"
     NULL_IS_ALL_ONES = "has all ones as the null of local and private pointers"
+    UNSIGNED_DIFFERENCES = "gives no negative distance between local or private pointers"
     NO_POINTER_CONSTANTS = "refuses a constant expression on pointers"
     NO_POINTER_VECTORS = "has no vectors of pointers"
     NO_UNTYPED_POINTERS = "crashes on untyped pointers"
@@ -42,6 +43,10 @@ class Quirk(Enum):
     NARROW_BLOCKS = "gives a kernel the device's largest work-groups only if it requires them"
 
     GROUP_IS_SUBGROUP = "does a work-group's reductions, scans and votes within each subgroup"
+    FAULTY_MATH = "gets `tgamma`, `sign` and a few other functions wrong for some operands"
+    UNFUSED_FMA = "rounds the product in an `fma` of doubles"
+    ESTIMATES_DIVISION = "only estimates quotients, and the roots of doubles"
+    MERGES_CONVERSIONS = "takes two conversions in a row for one"
     ROUNDS_REMAINDERS = "rounds `fmod` and its kin, which are exact in C"
     CLAMPS_CONVERSIONS = "clamps a float that is too large for a `char` or a `short`"
     REORDERS_SUMS = "reorders float sums where it may only fuse them with products"

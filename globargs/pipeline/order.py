@@ -130,6 +130,18 @@ def _branches_on_no_radeon(it: Product) -> object:
     return is_no_radeon and it.index.has(op.BranchConditional, op.Switch)
 
 
+def _needs_fusing(it: Product) -> bool:
+    return it.index.calls(std.fma, std.ldexp, std.sin, std.cos, std.tan)
+
+
+def _has_doubles(it: Product) -> bool:
+    return any(each.width == 64 for each in it.index.each(op.TypeFloat))
+
+
+def _converts_floats(it: Product) -> bool:
+    return it.index.has(op.FConvert, op.ConvertFToS, op.ConvertFToU) or _has_doubles(it)
+
+
 def _takes_remainders(it: Product) -> bool:
     return it.index.has(op.FRem, op.FMod) or it.index.calls(std.fmod, std.remainder, std.remquo)
 
@@ -227,6 +239,12 @@ SPIRV = (
     ),
     # After the constant expressions, and before any pass that looks for loads of built-ins.
     Pass("built_in_reads", lambda it: it.index.built_ins, Quirk.NO_BUILT_IN_CASTS),
+    # Each of these four also repairs the functions that those before it add.
+    Pass("math_functions", _has(op.FDiv, op.ExtInst), Quirk.FAULTY_MATH),
+    Pass("unfused_math", _needs_fusing, Quirk.UNFUSED_FMA),
+    Pass("float_division", _in_hip(op.FDiv), Quirk.ESTIMATES_DIVISION),
+    Pass("double_precision", _has_doubles, Quirk.ESTIMATES_DIVISION),
+    Pass("conversions", _converts_floats, Quirk.MERGES_CONVERSIONS),
     Pass("exact_remainders", _takes_remainders, Quirk.ROUNDS_REMAINDERS),
     # After the globals, which move literals to constant space. Its loops use generic pointers.
     Pass("printf_stars", lambda it: it.index.calls_printf, Quirk.NO_PRINTF_STARS),
@@ -236,6 +254,7 @@ SPIRV = (
     # The rest have to know which space each pointer is in.
     Pass("private_atomics", _has(*groups.ATOMICS), Quirk.NO_PRIVATE_ATOMICS),
     Pass("narrow_atomics", _has(*groups.ATOMICS), Quirk.NO_NARROW_ATOMICS),
+    Pass("pointer_differences", _has(op.PtrDiff), Quirk.UNSIGNED_DIFFERENCES),
     Pass("sized_copies", _has(op.CopyMemorySized), Quirk.MISJUDGES_COPIES),
     Pass("local_alignment", _has_local, Quirk.ROUNDS_LOCAL_ADDRESSES),
     Pass(

@@ -13,12 +13,18 @@ _AMD_POINTERS = 32
 # The chips that have an instruction to add floats atomically, which rusticl does not report.
 _ADDS_FLOATS = r"radeonsi, (navi3[123]|gfx120[01])\b"
 _ONLY_ON = {
-    "llvmpipe": {Quirk.NO_UNTYPED_POINTERS, Quirk.LOADS_EAGERLY, Quirk.ROUNDS_LOCAL_ADDRESSES},
+    "llvmpipe": {
+        Quirk.NO_UNTYPED_POINTERS,
+        Quirk.LOADS_EAGERLY,
+        Quirk.ROUNDS_LOCAL_ADDRESSES,
+        Quirk.UNFUSED_FMA,
+    },
     "radeonsi": {
         Quirk.SLOW_GLOBAL_READS,
         Quirk.LONG_OFFSETS,
         Quirk.NO_NARROW_ATOMICS,
         Quirk.WIDE_WAVES,
+        Quirk.ESTIMATES_DIVISION,
     },
 }
 

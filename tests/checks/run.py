@@ -18,6 +18,7 @@ def main():
     parser.add_argument("--family", choices=cases.FAMILIES, action="append")
     parser.add_argument("--seed", type=int, default=0, help="picks operands and vector widths")
     parser.add_argument("--show", action="store_true", help="print the assembly, and run nothing")
+    parser.add_argument("--seconds", type=int, default=120, help="after which a kernel has hung")
     options = parser.parse_args()
     chosen = [
         case
@@ -29,7 +30,7 @@ def main():
         print(batch.assembly([sweep.written(case, options.seed) for case in chosen]), end="")
         return 0
     counts = Counter()
-    with Device(0, 0) as device:
+    with Device(0, 0, options.seconds) as device:
         for result in sweep.run(device, chosen, options.seed):
             counts[result.status] += 1
             if result.status != "right":

@@ -9,10 +9,12 @@ from globargs.checks import types
 from globargs.checks.answers import near
 from globargs.checks.cases.memory import READABLE, Place, holding
 from globargs.checks.cases.shapes import both, scalars
-from globargs.checks.code import Case, Code, Value
+from globargs.checks.code import Case, Code, Setting, Value
 from globargs.checks.types import BOOL, F32, I8, I32, I64, INTEGERS, NUMBERS, VOID, Type
 
 _LOOP_CONTROLS = ("None", "Unroll", "DontUnroll", "PartialCount 2")
+# Its OpSource would make the other cases of a kernel OpenCL C, of which less is promised.
+_ALONE = Setting((64,))
 _ATTRIBUTES = ("NoAlias", "NoCapture", "NoWrite")
 _PARAMETER_DECORATIONS = ("Restrict", "Volatile", "Alignment 4", "MaxByteOffset 4")
 
@@ -33,7 +35,7 @@ def cases() -> Iterator[Case]:
     yield Case("OpDecorate NoSignedWrap", _no_wrap)
     yield Case("OpDecorate FPFastMathMode", _fast_math)
     yield Case("OpGroupDecorate", _decoration_group)
-    yield Case("OpLine", _remarks)
+    yield Case("OpLine", _remarks, _ALONE)
 
 
 def _phi(code: Code, type_: Type) -> None:

@@ -11,7 +11,19 @@ from globargs.checks.answers import near
 from globargs.checks.cases.precise import Function, widened
 from globargs.checks.cases.shapes import both, scalars, vectors
 from globargs.checks.code import Case, Code, Value
-from globargs.checks.types import FLOATS, INTEGERS, NUMBERS, WIDTHS, Array, Type
+from globargs.checks.types import (
+    F16,
+    F32,
+    F64,
+    FLOATS,
+    I32,
+    I64,
+    INTEGERS,
+    NUMBERS,
+    WIDTHS,
+    Array,
+    Type,
+)
 
 ROUNDINGS = ("", "RTE", "RTZ", "RTP", "RTN")
 _TO_WHOLE: dict[str, Function] = dict(
@@ -39,6 +51,9 @@ def cases() -> Iterator[Case]:
         for name, kinds in sources.items():
             write = partial(_to_float, name, to, rounding)
             yield from both(name, kinds, write, _detail(to, rounding))
+    for to in F16, F32:
+        wider = [each for each in (I32, I64, F32, F64) if each.bits >= to.bits and each != to]
+        yield from scalars("FConvert", wider, partial(_by_way_of, to), f"by way of {to.name}")
     yield from _bitcasts()
 
 
@@ -117,6 +132,21 @@ def _to_float(name: str, to: Type, rounding: str, code: Code, type_: Type) -> No
     result = _converted(code, name, to, code.given(type_, x), rounding, "")
     exact = widened(types.signed(x) if name == "ConvertSToF" else x)
     code.expect(result, near(widened(rounded(exact, to, rounding)), 0))
+
+
+def _by_way_of(middle: Type, code: Code, type_: Type) -> None:
+    """A compiler is tempted to leave out the first conversion, and so its rounding."""
+    numbers = code.random.integers(0, 1 << min(middle.bits - 1, 30), (code.items, 1))
+    if type_.kind == "f":
+        numbers = (numbers + 1 - 2.0**-7).astype(type_.dtype)
+    name = "FConvert" if type_.kind == "f" else "ConvertSToF"
+    between, wanted = (
+        code.op(name, middle, code.given(type_, numbers)),
+        numbers.astype(middle.dtype),
+    )
+    code.expect(code.op("ConvertFToS", I32, between), wanted)
+    wider = between if middle == F32 else code.op("FConvert", F32, between)
+    code.expect(code.op("FConvert", F64, wider), wanted)
 
 
 def _bitcasts() -> Iterator[Case]:

@@ -13,7 +13,7 @@ from globargs.checks.cases.integers import ORDERS
 from globargs.checks.cases.precise import Function, widened
 from globargs.checks.cases.shapes import both, scalars, vectors
 from globargs.checks.code import Case, Code
-from globargs.checks.types import BOOL, F32, FLOATS, NUMBERS, Array, Type
+from globargs.checks.types import BOOL, F32, F64, FLOATS, NUMBERS, Array, Type
 
 _ARITHMETIC: dict[str, Function] = {
     "FAdd": np.add,
@@ -21,7 +21,8 @@ _ARITHMETIC: dict[str, Function] = {
     "FMul": np.multiply,
     "FDiv": np.divide,
 }
-_DIVISION_ULPS = {16: 1, 32: 2.5, 64: 0}
+# HIP rounds the division of floats correctly, which is more than OpenCL asks.
+_DIVISION_ULPS = {16: 1, 32: 0, 64: 0}
 _RELATIONS = {"Equal": operator.eq, "NotEqual": operator.ne, **ORDERS}
 
 
@@ -69,6 +70,10 @@ def cases() -> Iterator[Case]:
     for name in _ARITHMETIC:
         yield from both(name, FLOATS, partial(_arithmetic, name))
         yield from scalars(name, FLOATS, partial(_with_constants, name), "with constants")
+    yield from scalars("FDiv", (F32, F64), _hard_division, "near ties")
+    yield from scalars("sqrt", [F64], _hard_root, "near ties")
+    yield from scalars("fma", [F64], _subnormal_sum, "near zero")
+    yield from vectors("normalize", FLOATS, _odd_directions, "of zero and infinity", (2, 3, 4))
     for name in "FRem", "FMod":
         yield from both(name, FLOATS, partial(_remainder, name))
     for name, rule in _COMPARISONS.items():
@@ -103,7 +108,7 @@ def _ordinary(code: Code, type_: Type, count: int) -> list[Array]:
 
 def _reference(name: str, a: Array, b: Array) -> Array:
     """Rounding twice could differ from rounding once, so the host's own arithmetic decides."""
-    is_exact = name != "FDiv" or a.itemsize == 8
+    is_exact = name != "FDiv" or a.itemsize > 2
     return widened(_ARITHMETIC[name](a if is_exact else widened(a), b))
 
 
@@ -125,6 +130,43 @@ def _with_constants(name: str, code: Code, type_: Type) -> None:
             ((other, value), (others, numbers)),
         ):
             code.expect(code.op(name, type_, *operands), near(_reference(name, *pair), ulps))
+
+
+def _beside_powers(code: Code, type_: Type) -> Array:
+    """Within a few units in the last place of a power of two."""
+    powers = (2.0 ** code.random.integers(-9, 9, (code.items, 1))).astype(type_.dtype)
+    bits: Array = powers.view(f"i{powers.itemsize}")
+    bits += code.random.integers(-4, 5, bits.shape, bits.dtype)
+    return bits.view(type_.dtype)
+
+
+def _hard_division(code: Code, type_: Type) -> None:
+    pairs = [(_beside_powers(code, type_), _beside_powers(code, type_))]
+    if type_ == F64:
+        # A subnormal quotient must be rounded only once.
+        a, b = _ordinary(code, type_, 2)
+        pairs.append((a * 2.0**-1000, b * 2.0**24))
+    for a, b in pairs:
+        code.expect(code.op("FDiv", type_, code.given(type_, a), code.given(type_, b)), a / b)
+
+
+def _hard_root(code: Code, type_: Type) -> None:
+    x = _beside_powers(code, type_)
+    code.expect(code.op("sqrt", type_, code.given(type_, x)), np.sqrt(x))
+
+
+def _subnormal_sum(code: Code, type_: Type) -> None:
+    a, b, c = _ordinary(code, type_, 3)
+    operands = a * 2.0**-500, b * 2.0**-526, c * 2.0**-1026
+    result = code.op("fma", type_, *(code.given(type_, each) for each in operands))
+    code.expect(result, near(precise.fused(*operands), 0))
+
+
+def _odd_directions(code: Code, type_: Type) -> None:
+    a = code.random.choice([0, 0, 0, np.inf, -np.inf], (code.items, type_.lanes))
+    signs = widened(np.sign(a))
+    wanted = signs / np.maximum(_length(signs), 1)
+    code.expect(code.op("normalize", type_, code.given(type_, a)), near(wanted, 4))
 
 
 def _remainder(name: str, code: Code, type_: Type) -> None:

@@ -112,7 +112,8 @@ def cases() -> Iterator[Case]:
         yield from both(name, FLOATS, partial(_plain, name))
     for name, rule in _FAST.items():
         for each in f"half_{name}", f"native_{name}":
-            yield from both(each, [F32], partial(_fast, each, rule))
+            kinds = FLOATS if each.startswith("native") else (F32,)
+            yield from both(each, kinds, partial(_fast, each, rule))
     for name in "fmax", "fmin":
         yield from both(f"{name}_common", FLOATS, partial(_common, name))
     for name, write in ("nextafter", _nextafter), ("ilogb", _ilogb), ("lgamma", _lgamma):
@@ -143,7 +144,8 @@ def _fast(name: str, rule: _Rule, code: Code, type_: Type) -> None:
     shape = (len(rule.operands), code.items, type_.lanes)
     operands = code.random.uniform(0.05, 1.4, shape).astype(type_.dtype)
     result = code.op(name, type_, *(code.given(type_, each) for each in operands))
-    code.expect(result, near(rule.compute(*widened(operands)), _FAST_ULPS, margin=1e-5))
+    ulps, margin = (8, 2e-3) if type_.bits == 16 else (_FAST_ULPS, 1e-5 * (type_.bits == 32))
+    code.expect(result, near(rule.compute(*widened(operands)), ulps, margin=margin))
     code.cost = _COST if name.startswith("half") else 1
 
 

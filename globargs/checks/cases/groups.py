@@ -110,9 +110,10 @@ class Team:
             for team in np.unique(teams[self.is_active]):
                 (rows,) = np.nonzero((teams == team) & self.is_active)
                 wanted[rows] = rule(rows, place[rows, None] % width, width)
+            free = np.ma.getmaskarray(wanted)
             if result.type.kind == "f":
-                return near(wanted.filled(0), 0, free=wanted.mask, signed_zero=False)
-            return exactly(wanted.filled(0), free=wanted.mask)
+                return near(wanted.filled(0), 0, free=free, signed_zero=False)
+            return exactly(wanted.filled(0), free=free)
 
         self.code.expect_later(result, answer)
 
