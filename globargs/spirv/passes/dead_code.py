@@ -14,6 +14,9 @@ def run(program: Program, target: Target) -> bool:
         return False  # A library, whose callers are yet to come.
     named = symbols.named_by(symbols.expressions) & symbols.functions.keys()
     roots = {*symbols.entry_points, *Scanner(symbols).address_taken_functions(), *named}
+    # LLVM's back end lets a constant use a cast that is inside some function.
+    borrowed = symbols.expressions.keys() - program.index.declared.keys()
+    roots |= {symbols.body_at(symbols.evaluator.definition(cast)).id for cast in borrowed}
     live = symbols.reached(roots & symbols.bodies.keys())
     called = {callee for function in live for callee in symbols.called[function]}
     dead = symbols.functions.keys() - live - called - roots
