@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from globargs.chipstar import fill
 from globargs.chipstar.fill import WORD, Link
-from globargs.model import chipstar
+from globargs.model import chipstar, heap
 from globargs.model.facts import Global, align_up
 from globargs.model.manifest import Block, Manifest
 from globargs.model.synthetic import (
@@ -129,10 +129,14 @@ class Helpers:
 
     def _fill_unannounced(self) -> Iterator[Store | Loop]:
         if pack := self._blocks.get(self._layout.pack_name):
-            start = 0
-            for slot in [*sorted(self._slots.values()), pack.size]:
-                yield from fill.initialise(_FIRST, pack.image, start, slot)
-                start = slot + WORD
+            skipped, start = dict.fromkeys(self._slots.values(), WORD), 0
+            # One thread would be long at it, and the heap's ledger says that nothing is there.
+            pages = self._layout.manifest.slots.get(heap.PAGES)
+            if pages and pages.argument == pack.name and not pages.indirect:
+                skipped[pages.offset] = self._layout.manifest.globals[heap.PAGES].size
+            for offset, size in [*sorted(skipped.items()), (pack.size, 0)]:
+                yield from fill.initialise(_FIRST, pack.image, start, offset)
+                start = offset + size
         for name in sorted(self._layout.in_spare):
             block = self._blocks[name]
             yield from fill.initialise(

@@ -13,6 +13,8 @@ CONSTRUCTOR = "__globargs_construct"
 """The kernel that runs a module's constructors."""
 DISPATCH_PREFIX = "__globargs_call_"
 """With a number: a function that stands for a call through a pointer."""
+ABORT_IF = "__globargs_abort_if"
+"""A function that ends a chipStar program, unless its first argument is 0."""
 ALIAS_PREFIX = "__globargs_same_"
 """With a number, a dot and a name after it: a variable that stands for the one of that name."""
 

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from globargs.model.quirks import Quirk
+from globargs.model.sizes import Sizes
 
 
 class Target(NamedTuple):
@@ -22,6 +23,8 @@ class Target(NamedTuple):
     """The only sizes that it runs, whatever a kernel requires. Empty if that is no concern."""
     float_sums: Literal["loop", "wave", "native"] = "loop"
     """The fastest way in which it is known to add a float atomically."""
+    sizes: Sizes = Sizes()
+    """Of the stack and the heap that globargs supplies."""
 
 
 class Obstacle(NamedTuple):

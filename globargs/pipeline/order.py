@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from globargs.model import chipstar, tables
+from globargs.model import chipstar, heap, tables
 from globargs.model.quirks import Quirk
 from globargs.pipeline import lowering, steps
 from globargs.pipeline.request import Product
@@ -157,6 +157,17 @@ def _has_slow_sums(it: Product) -> object:
     return is_slow and it.index.has(op.AtomicCompareExchange) and it.index.has(op.FAdd)
 
 
+def _recurses(it: Product) -> object:
+    from globargs.plan import callgraph
+
+    return callgraph.cycles(it.spirv.symbols.callees)
+
+
+def _awaits_chipstar(it: Product) -> bool:
+    is_first_hook = it.request.purpose == "compiler" and it.request.abi is None
+    return is_first_hook and f" @{chipstar.ABORT}(" in it.llvm.text
+
+
 def _needs_layout(it: Product) -> object:
     is_final = it.target or it.repairs or it.output in ("spv", "spvasm")
     return is_final and it.had_odd_layouts
@@ -177,6 +188,11 @@ LLVM = (
     Pass("variadics", _matches(r"\ndefine .*\.\.\.\)"), before_chipstar=True),
     # After all three, which hide calls or take addresses that are none.
     Pass("function_pointers", lambda _: True, before_chipstar=True),
+    # These two follow every call.
+    Pass(
+        "heap", _matches(rf"\ndeclare .*(?:{heap.HINT})"), step=steps.add_heap, before_chipstar=True
+    ),
+    Pass("abort_flag", _awaits_chipstar, before_chipstar=True),
     Pass(
         "private_tables",
         _matches(r"\n@(?!llvm\.)[^\n(]*(?:\(4\))? (?:global|constant) "),
@@ -207,6 +223,7 @@ SPIRV = (
     Pass("repeated_decorations", _has(op.Decorate), Quirk.VALIDATES, for_validator=True),
     Pass("repeated_arrays", _repeats_an_array, Quirk.VALIDATES, for_validator=True),
     Pass("entry_interfaces", _has(*groups.VARIABLES), Quirk.VALIDATES, for_validator=True),
+    Pass("checked_products", _holds("spirv.llvm_umul_with_overflow_")),
     Pass("table_bytes", _has_empty_table, after_back_end=True),
     Pass(
         "hints",
@@ -218,6 +235,7 @@ SPIRV = (
     # Both leave only direct calls, which every later pass counts on.
     Pass("constructors", _has_initializers),
     Pass("function_pointers", lambda it: Capability.FUNCTION_POINTERS in it.index.capabilities),
+    Pass("heap", lambda it: re.search(heap.HINT, " ".join(it.index.imports.values()))),
     Pass("called_kernels", lambda it: it.index.calls_entry_point, Quirk.NO_CALLED_KERNELS),
     # The library's atomics are loops on generic pointers, and its ballot needs a newer version.
     Pass("chipstar_library", _calls_library, before_linking=True),
@@ -237,6 +255,9 @@ SPIRV = (
         Quirk.NO_POINTER_CONSTANTS,
         after_back_end=True,
     ),
+    # No driver has recursion. Its frames keep no debug information right, and hide no global.
+    Pass("debug", lambda it: it.index.debug_sets and _recurses(it)),
+    Pass("recursion", _recurses),
     # After the constant expressions, and before any pass that looks for loads of built-ins.
     Pass("built_in_reads", lambda it: it.index.built_ins, Quirk.NO_BUILT_IN_CASTS),
     # Each of these four also repairs the functions that those before it add.

@@ -16,6 +16,19 @@ def fewest_aliases(product: Product) -> None:
     product.module = aliases.run_where_globals_need_it(product.llvm)
 
 
+def add_heap(product: Product) -> None:
+    """It is the one LLVM pass that needs the target."""
+    from globargs.llvm.module import refusing
+    from globargs.llvm.passes import heap
+
+    assert product.target
+    with refusing():
+        module = heap.run(product.llvm, product.target)
+    if module is not product.module:
+        product.module = module
+        product.repairs.append(Repair("heap", heap.SUMMARY))
+
+
 def convert_before_translation(product: Product) -> None:
     # Converting may delete the only mention of such a type that the cheap test can see.
     product.had_odd_layouts = product.llvm.may_have_odd_layouts

@@ -11,7 +11,7 @@ import globargs
 from tests.chipstar.protocol import Host
 from tests.layer.conftest import Layer
 from tests.spirv.support import launch
-from tests.support import tools
+from tests.support import drivers, tools
 from tests.wrap import stand_in
 
 DEBUG = ("-O1", "-g", "-Xclang", "-debug-info-kind=limited", "-Xclang", "-dwarf-version=5")
@@ -60,13 +60,22 @@ SHAPES = {
     ),
     "recursion": Shape(
         """NOINLINE __device__ long f(long n) { return n < 2 ? n : f(n - 1) * f(n - 2) + 1; }
-        KERNEL k(long *o) { *o = f(START + *o); }""",
-        r"'f\(long\)' is recursive.*rewrite it as a loop",
+        KERNEL k(long *o) { *o = f(START + get_global_id(0)); }""",
+        2,
+        "recursion",
     ),
     "malloc": Shape(
         """extern "C" __device__ void *malloc(size_t);
-        KERNEL k(long *o) { *o = (long)malloc(START); }""",
-        r"'k' calls 'malloc'.*allocate that memory on the host",
+        KERNEL k(long *o) { long *volatile p = (long *)malloc(START * 8); p[2] = 5; *o = p[2]; }""",
+        5,
+        "heap",
+    ),
+    "a warp operation in a cycle": Shape(
+        """__device__ bool __spirv_GroupAll(int scope, bool);
+        NOINLINE __device__ long f(long n) {
+            return __spirv_GroupAll(3, n < 2) ? n : f(n - 1) * f(n - 2) + 1; }
+        KERNEL k(long *o) { *o = f(START + get_global_id(0)); }""",
+        r"'f\(long\)' is recursive and reaches a warp or group operation.*move that",
     ),
     "recursion that no kernel reaches": Shape(
         """__device__ long f(long n) { return n < 2 ? n : f(n - 1) * f(n - 2) + 1; }
@@ -92,7 +101,7 @@ def through_wrap(folder, bitcode, shape, queue):
     if done.returncode:
         return done.stderr
     module = (folder / "out.spv").read_bytes()
-    return Host(queue, module, executes="llvmpipe" in queue.device.name).results("k", 1)[0]
+    return Host(queue, module, executes=drivers.current() != "radeonsi").results("k", 1)[0]
 
 
 @pytest.mark.drivers("llvmpipe", "radeonsi")

@@ -1,6 +1,5 @@
-// Recursion can be lowered, but OpenCL forbids it and drivers crash on it.
-//! excluded [llvm15 O2] llvm-spirv-15 decorates an addition twice
-//! refused 'fibonacci.*' is recursive
+// Recursion that the optimiser cannot turn into a loop.
+//! excluded [as-is|default|all|pack|opt|further] only a target or a runtime repairs this
 //! launch walk(6)
 __device__ int visits;
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Set
 from globargs.model import reasons
 from globargs.model.quirks import Quirk
 from globargs.model.target import Obstacle, Target
-from globargs.plan import callgraph
 from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.enums import Space
 from globargs.spirv.binary.index import Index
@@ -35,7 +34,6 @@ _LACKING = {
         "give it a fixed length",
     ),
 }
-_HEAP = ("malloc", "free", "_Znwm", "_Znam", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm")
 
 
 def find(outline: Outline, target: Target) -> Iterator[Obstacle]:
@@ -46,10 +44,6 @@ def find(outline: Outline, target: Target) -> Iterator[Obstacle]:
         holders = dict.fromkeys(outline.body_at(at).id for at in index.code(*opcodes))
         return [outline.name(function) for function in holders if function in live]
 
-    for function in _recursive(outline, live):
-        name = outline.name(function)
-        cause = f"{show(name)} is recursive, which OpenCL forbids and drivers crash on"
-        yield Obstacle(name, cause, "rewrite it as a loop")
     # PoCL builds such a module, and skips the call without a word.
     for name in users(op.FunctionPointerCallINTEL):
         cause = f"{show(name)} calls through a function pointer, which rusticl and PoCL cannot do"
@@ -79,10 +73,7 @@ def _imported(outline: Outline, live: Set[int]) -> Iterator[Obstacle]:
     for callee in sorted(callers.keys() & imports.keys()):
         name, missing = outline.name(callers[callee]), imports[callee]
         cause = f"{show(name)} calls {show(missing)}, which this module does not define"
-        if missing in _HEAP:
-            yield Obstacle(name, f"{cause}, and rusticl has no heap", reasons.ALLOCATE_ON_HOST)
-        else:
-            yield Obstacle(name, cause, reasons.IMPORTED.remedy, needs_link=True)
+        yield Obstacle(name, cause, reasons.IMPORTED.remedy, needs_link=True)
 
 
 def _private_globals(index: Index) -> Iterator[Obstacle]:
@@ -98,9 +89,3 @@ def _private_globals(index: Index) -> Iterator[Obstacle]:
 def _has_pointer_vectors(index: Index) -> bool:
     elements = index.column(Operands.element_type, index.find(op.TypeVector))
     return any(index.opcode(index.definition(each)) in groups.POINTER_TYPES for each in elements)
-
-
-def _recursive(outline: Outline, live: Set[int]) -> list[int]:
-    """One function from each cycle of calls."""
-    callees = {function: outline.callees[function] for function in sorted(live)}
-    return [min(cycle) for cycle in callgraph.cycles(callees)]

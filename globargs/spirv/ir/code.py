@@ -8,6 +8,9 @@ from globargs.spirv.binary.editor import instruction
 from globargs.spirv.binary.index import Index, malformed
 from globargs.spirv.binary.named import Operands
 
+ENDS_THREAD = (1, 0)
+"""The weights of a branch whose second way is taken only after a fatal error."""
+
 
 class Instruction(Operands):
     __slots__ = ("id", "id_positions", "opcode", "operands", "type")

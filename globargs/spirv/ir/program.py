@@ -66,6 +66,9 @@ class Program:
 
     def add_function(self, function: Function) -> None:
         self._functions[function.id] = function
+        self._register(function)
+
+    def _register(self, function: Function) -> None:
         self.values.update(function.definitions())
         self.values.update({b.id: Instruction(op.Label, 0, b.id, [], ()) for b in function.blocks})
 
@@ -84,6 +87,14 @@ class Program:
 
     def clone(self, original: Function) -> tuple[Function, dict[int, int]]:
         """A copy that is not exported, and the new id for each of the original's."""
+        function, names = self.copy(original)
+        for source in names.keys() & self._decorations.keys():
+            self.copy_decorations(source, names[source])
+        self.add_function(function)
+        return function, names
+
+    def copy(self, original: Function) -> tuple[Function, dict[int, int]]:
+        """The same, without decorations, and not as a part of the module."""
         old = [original.id, *original.definitions(), *(block.id for block in original.blocks)]
         names = dict(zip(old, self.editor.new_ids(len(old)), strict=True))
 
@@ -101,12 +112,13 @@ class Program:
         for block in original.blocks:
             function.blocks.append(type(block)(names[block.id]))
             function.blocks[-1].instructions = list(map(copied, block.instructions))
-        for source in names.keys() & self._decorations.keys():
-            for mark in self.index.views(self.decorations(source)):
-                if mark.decoration != Decoration.LINKAGE:
-                    self.editor.add(mark.opcode, names[source], mark.decoration, *mark.parameters)
-        self.add_function(function)
+        self._register(function)
         return function, names
+
+    def copy_decorations(self, source: int, target: int) -> None:
+        for mark in self.index.views(self.decorations(source)):
+            if mark.decoration != Decoration.LINKAGE:
+                self.editor.add(mark.opcode, target, mark.decoration, *mark.parameters)
 
     def withdraw(self, names: Collection[str]) -> None:
         """Removes these capabilities, and the extensions that only they need."""
@@ -240,9 +252,10 @@ class Program:
     def null(self, type_id: int) -> int:
         return self.constant(op.ConstantNull, type_id)
 
-    def variable(self, space: int, held: int) -> int:
+    def variable(self, space: int, held: int, *initializer: int) -> int:
         """A new one at module scope, which any kernel may use."""
-        result = self.editor.declare(op.Variable, self.editor.pointer_type(space, held), space)
+        pointer = self.editor.pointer_type(space, held)
+        result = self.editor.declare(op.Variable, pointer, space, *initializer)
         self._new_variables[result] = space
         return result
 

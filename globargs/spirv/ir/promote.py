@@ -1,6 +1,7 @@
-"""Turning local variables that only hold a pointer into plain values, as unoptimised code needs."""
+"""Turning local variables that are only loaded and stored into plain values."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from globargs.spirv.binary import op
 from globargs.spirv.binary.enums import Space
@@ -15,8 +16,13 @@ _SAME_BITS = {Space.GLOBAL, Space.GENERIC}
 
 
 def promote_pointers(program: Program, function: Function) -> None:
-    held = {each.id: program.pointee(each.type) for each in function.instructions(op.Variable)}
-    held = {v: type_id for v, type_id in held.items() if program.space(type_id) is not None}
+    variables = function.instructions(op.Variable)
+    pointers = [v for v in variables if program.space(program.pointee(v.type)) is not None]
+    promote(program, function, pointers)
+
+
+def promote(program: Program, function: Function, variables: Iterable[Instruction]) -> None:
+    held = {each.id: program.pointee(each.type) for each in variables}
     if not held:
         return
     uses, slots = function.uses(), {}
@@ -39,7 +45,8 @@ def _accesses(
                 moved = user.type or program.type_of(user.value)
                 spaces = {program.space(moved), program.space(held)}
                 is_value = user.opcode == op.Store and user.value == alias
-                if is_value or not (len(spaces) == 1 or spaces == _SAME_BITS):
+                is_alike = None not in spaces and (len(spaces) == 1 or spaces == _SAME_BITS)
+                if is_value or not (moved == held or is_alike):
                     return []
             elif user.opcode in _CASTS and program.space(user.type) is not None:
                 aliases.append(user.id)

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from globargs.model import tables
 from globargs.model.target import Obstacle, Target, Unrepairable
 from globargs.plan import dispatch
-from globargs.plan.dispatch import Calls, Version
 from globargs.spirv.analysis import pointers
 from globargs.spirv.binary import op
 from globargs.spirv.binary.editor import instruction, string
@@ -17,8 +16,6 @@ from globargs.spirv.ir.code import Function, Instruction
 from globargs.spirv.ir.program import Program
 
 SUMMARY = "numbers the functions whose address is taken, and calls them through a switch"
-
-_CALLS = (op.FunctionCall, op.FunctionPointerCallINTEL)
 
 
 def run(program: Program, target: Target) -> bool:
@@ -39,30 +36,14 @@ def run(program: Program, target: Target) -> bool:
     _redeclare(program, {address: numbers[function] for address, function in addresses.items()})
 
     fitting = defaultdict(list)
-    for result in numbers.keys() & functions.keys():
-        head, parameters = functions[result].head, functions[result].parameters
-        fitting[_signature(program, [head.type, *(p.type for p in parameters)])].append(result)
-    calls = {
-        result: Calls(
-            sorted(outline.callees[result]),
-            [
-                sorted(fitting[_signature(program, _types(program, call))])
-                for call in function.instructions(op.FunctionPointerCallINTEL)
-            ],
-        )
-        for result, function in functions.items()
-    }
-    plan = dispatch.plan(calls, names, program.warnings)
-    made = {v: program.clone(functions[v[0]])[0] if v[1] else functions[v[0]] for v in plan}
-    switches = _Switches(program, numbers, made)
-    for version, body in plan.items():
-        sites = iter(body.sites)
-        for call in made[version].instructions(*_CALLS):
-            if call.opcode == op.FunctionPointerCallINTEL:
-                call.operands.insert(0, switches.get(call, next(sites)))
-                call.opcode, call.id_positions = op.FunctionCall, range(len(call.operands))
-            elif call.function in body.direct:
-                call.function = made[body.direct[call.function]].id
+    for result in taken:
+        fitting[_signature(program, _declared_types(program, result))].append(result)
+    switches = _Switches(program, numbers)
+    for function in functions.values():
+        for call in function.instructions(op.FunctionPointerCallINTEL):
+            cases = fitting[_signature(program, _types(program, call))]
+            call.operands.insert(0, switches.get(call, cases))
+            call.opcode, call.id_positions = op.FunctionCall, range(len(call.operands))
     for kernel in outline.entry_points.keys() - set[int]().union(*outline.callees.values()):
         _take_numbers(program, functions[kernel])
     return True
@@ -99,6 +80,12 @@ def _forget_namesake(program: Program, kernel: Function) -> None:
 
 def _types(program: Program, call: Instruction) -> list[int]:
     return [call.type, *map(program.type_of, call.arguments)]
+
+
+def _declared_types(program: Program, function: int) -> list[int]:
+    """Of its result and its parameters, whether it has a body or not."""
+    declared = program.definition(program.definition(function).function_type)
+    return [declared.return_type, *declared.parameter_types]
 
 
 def _signature(program: Program, types: Sequence[int]) -> tuple[object, ...]:
@@ -151,39 +138,36 @@ def _redeclare(program: Program, numbers: Mapping[int, int]) -> None:
 
 
 class _Switches:
-    def __init__(
-        self, program: Program, numbers: Mapping[int, int], made: Mapping[Version[int], Function]
-    ) -> None:
+    def __init__(self, program: Program, numbers: Mapping[int, int]) -> None:
         self._program = program
         self._numbers = numbers
-        self._made = made
         self._known: dict[tuple[object, ...], int] = {}
 
-    def get(self, call: Instruction, cases: Mapping[int, Version[int]]) -> int:
+    def get(self, call: Instruction, cases: Sequence[int]) -> int:
         types = [call.type, *map(self._program.type_of, call.operands)]
-        key = (*types, *cases.values())
+        key = (*types, *cases)
         if key not in self._known:
             self._known[key] = result = self._build(types, cases)
             name = f"{tables.DISPATCH_PREFIX}{len(self._known)}"
             self._program.editor.add(op.Name, result, *string(name))
         return self._known[key]
 
-    def _build(self, types: list[int], cases: Mapping[int, Version[int]]) -> int:
+    def _build(self, types: list[int], cases: Sequence[int]) -> int:
         program, returned = self._program, types[0]
         code = Builder.new_function(program, *types)
         pointer, *arguments = (parameter.id for parameter in code.function.parameters)
         is_void = program.definition(returned).opcode == op.TypeVoid
         bits = code.address(pointer)
         low = code.compute(op.BitwiseAnd, bits, code.like(bits, (1 << dispatch.NUMBER_BITS) - 1))
-        for target, version in cases.items():
-            callee, (chosen, following) = self._made[version], program.editor.new_ids(2)
+        for callee in cases:
+            chosen, following = program.editor.new_ids(2)
             code.do(
-                op.BranchConditional, code.equals(low, self._numbers[target]), chosen, following
+                op.BranchConditional, code.equals(low, self._numbers[callee]), chosen, following
             )
             code.start(chosen)
-            pairs = zip(callee.parameters, arguments, strict=True)
-            passed = [code.cast(op.Bitcast, parameter.type, value) for parameter, value in pairs]
-            result = code.value(op.FunctionCall, callee.head.type, callee.id, *passed)
+            given, *wanted = _declared_types(program, callee)
+            passed = [code.cast(op.Bitcast, *pair) for pair in zip(wanted, arguments, strict=True)]
+            result = code.value(op.FunctionCall, given, callee, *passed)
             code.leave(0 if is_void else code.cast(op.Bitcast, returned, result))
             code.start(following)
         code.leave(0 if is_void else program.null(returned))

@@ -5,7 +5,7 @@ through a pointer becomes a call of a function that switches on that number.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 from globargs.llvm import calls, lexer
 from globargs.llvm.index import Function, Index, parameter_name
@@ -15,7 +15,6 @@ from globargs.llvm.passes.function_pointers import candidates, nulls
 from globargs.llvm.variables import LISTS
 from globargs.model import tables
 from globargs.plan import dispatch
-from globargs.plan.dispatch import Body, Calls, Version
 
 SUMMARY = "numbers the functions whose address is taken, and calls them through a switch"
 
@@ -31,7 +30,7 @@ def run(module: LlvmModule, warnings: list[str]) -> LlvmModule:
     if not _is_needed(module):
         return module
     module = module.without_debug_info().with_opaque_pointers()
-    return module.edited(_Rewriter(module).text(warnings))
+    return module.edited(_Rewriter(module).text())
 
 
 def _is_needed(module: LlvmModule) -> bool:
@@ -60,61 +59,36 @@ class _Rewriter:
     def __init__(self, module: LlvmModule) -> None:
         self._index = index = module.index
         self._dialect = module.dialect
-        self._names = {symbol: lexer.name_of(symbol) for symbol in index.functions}
         taken = _address_taken(index)
-        numbers = dispatch.numbers(self._names[symbol] for symbol in taken)
-        self._numbers = {symbol: numbers[self._names[symbol]] for symbol in taken}
+        numbers = dispatch.numbers(map(lexer.name_of, taken))
+        self._numbers = {symbol: numbers[lexer.name_of(symbol)] for symbol in taken}
         self._candidates = candidates.Candidates(index, taken)
         self._fresh: set[str] = set()
-        self._symbols: dict[Version[str], str] = {}
         self._switches: dict[tuple[object, ...], tuple[str, str]] = {}
 
-    def text(self, warnings: list[str]) -> str:
-        index = self._index
-        functions = {symbol: self._calls(f.body or "") for symbol, f in index.functions.items()}
-        edits, added = {}, []
-        for version, plan in dispatch.plan(functions, self._names, warnings).items():
-            function = index.functions[version[0]]
-            if function.body is not None:
-                function = function._replace(body=self._body(function, function.body, plan))
+    def text(self) -> str:
+        index, edits = self._index, {}
+        for function, body in index.definitions():
+            function = function._replace(body=self._body(function, body))
             if function.is_kernel and index.is_hip:
                 function = self._with_numbers_as_arguments(function)
-            if version[1]:
-                added.append(calls.internal(function._replace(symbol=self._symbol(version))).text)
-            else:
-                edits[function.span] = function.text
+            edits[function.span] = function.text
         for symbol, variable in index.variables.items():
             if symbol not in LISTS:
                 end = variable.span[1]
                 edits[end - len(variable.rest), end] = self._numbered(variable.rest)
-        edits[index.gap] = "".join([*added, *(text for _, text in self._switches.values())])
+        edits[index.gap] = "".join(text for _, text in self._switches.values())
         return index.spliced(edits)
 
-    def _calls(self, body: str) -> Calls[str]:
-        found = list(calls.find(body))
-        direct = sorted({call.callee for call in found} & self._index.functions.keys())
-        indirect = [call for call in found if call.callee[0] != "@"]
-        return Calls(direct, [self._candidates.of(call, body) for call in indirect])
-
-    def _symbol(self, version: Version[str]) -> str:
-        symbol, callers = version
-        if callers and version not in self._symbols:
-            name = f"{self._names[symbol]}.{len(self._symbols)}"
-            self._symbols[version] = self._index.fresh_symbol(name, self._fresh)
-        return self._symbols.get(version, symbol)
-
-    def _body(self, function: Function, body: str, plan: Body[str]) -> str:
-        sites = iter(plan.sites)
-
+    def _body(self, function: Function, body: str) -> str:
         def change(call: calls.Call) -> str | None:
-            if call.callee[0] != "@":
-                return self._through_switch(call, next(sites))
-            if call.callee in plan.direct and plan.direct[call.callee][1]:
-                return call._replace(callee=self._symbol(plan.direct[call.callee])).text
-            return None
+            is_direct = call.callee[0] == "@"
+            return (
+                None if is_direct else self._through_switch(call, self._candidates.of(call, body))
+            )
 
-        body = self._numbered(calls.replace(body, change))
-        return nulls.as_zero(self._index, self._dialect, function, body)
+        changed = self._numbered(calls.replace(body, change))
+        return nulls.as_zero(self._index, self._dialect, function, changed)
 
     def _with_numbers_as_arguments(self, kernel: Function) -> Function:
         """A runtime would take a pointer parameter for memory, and the driver would refuse it."""
@@ -140,11 +114,11 @@ class _Rewriter:
 
         return _ADDRESS.sub(number, text)
 
-    def _through_switch(self, call: calls.Call, cases: Mapping[str, Version[str]]) -> str:
+    def _through_switch(self, call: calls.Call, cases: Sequence[str]) -> str:
         index = self._index
         result, *types = candidates.signature(index, call.head, call.arguments)
         pointer = calls.callee_type(index, call)
-        key = (result, pointer, *types, *cases.values())
+        key = (result, pointer, *types, *cases)
         if key not in self._switches:
             symbol = index.fresh_symbol(
                 f"{tables.DISPATCH_PREFIX}{len(self._switches)}", self._fresh
@@ -153,9 +127,7 @@ class _Rewriter:
         arguments = [f"{pointer} {call.callee}", *call.arguments]
         return f"{call.start}spir_func {result} {self._switches[key][0]}({', '.join(arguments)})"
 
-    def _switch(
-        self, symbol: str, result: str, types: list[str], cases: Mapping[str, Version[str]]
-    ) -> str:
+    def _switch(self, symbol: str, result: str, types: list[str], cases: Sequence[str]) -> str:
         parameters = ", ".join(f"{kind} %a{place}" for place, kind in enumerate(types))
         word = self._dialect.address_type
         labels = " ".join(f"{word} {self._numbers[f]}, label %f{self._numbers[f]}" for f in cases)
@@ -166,13 +138,13 @@ class _Rewriter:
             f"  %low = and {word} %bits, {(1 << dispatch.NUMBER_BITS) - 1}",
             f"  switch {word} %low, label %none [{labels}]",
         ]
-        for target, version in cases.items():
+        for target in cases:
             function, number = self._index.functions[target], self._numbers[target]
             passed = ", ".join(
                 f"{own.removesuffix(parameter_name(own)) if function.body else own} %a{place}"
                 for place, own in enumerate(function.parameters, 1)
             )
-            call = f"call {calls.convention(function)}{result} {self._symbol(version)}({passed})"
+            call = f"call {calls.convention(function)}{result} {target}({passed})"
             if result == "void":
                 lines += [f"f{number}:", f"  {call}", "  ret void"]
             else:
