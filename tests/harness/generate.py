@@ -7,7 +7,7 @@ one. A pointer always has at least REACH elements ahead of it, whatever it is ma
 import random
 from typing import NamedTuple
 
-from tests.harness import generate_pointers
+from tests.harness import generate_pointers, generate_recursion
 from tests.harness.programs import parse
 
 REACH = 2
@@ -177,7 +177,7 @@ class _Generator:
         return f"{self.lvalue(statics)} += x >> {self.random.randrange(9)};"
 
     def add_function_table(self):
-        """Later functions call through it, and go only into later tables, so none recurses."""
+        """Later functions call through it, and go only into later tables, so every call ends."""
         name, members = f"t{len(self.lines)}", self.random.choices(self.functions, k=3)
         self.lines.append(f"__device__ u64 (*{name}[4])(u64) = {{{', '.join(members)}}};")
         self.callbacks.append((name, members))
@@ -236,8 +236,11 @@ class _Generator:
         yield from (f"read {name}" for name in self.plain)
 
 
-def program(seed, *, cycles, prints=True, tables=False):
-    """llvm-spirv cannot translate a program with `cycles`, so those must be lowered first."""
+def program(seed, *, cycles, prints=True, tables=False, recurses=False):
+    """llvm-spirv cannot translate a program with `cycles`, so those must be lowered first.
+
+    One with `tables` of functions, or one that `recurses` and allocates, needs a target.
+    """
     generator = _Generator(seed)
     generator.add_array()
     makers = [
@@ -264,6 +267,9 @@ def program(seed, *, cycles, prints=True, tables=False):
         generator.add_kernel(name)
     generator.lines.append(generate_pointers.kernel(generator.random, prints=prints))
     every_step = [*generator.steps(kernels), *generate_pointers.steps(generator.random)]
+    if recurses:
+        generator.lines.append(generate_recursion.kernel(generator.random, tables=tables))
+        every_step += generate_recursion.steps(generator.random)
     every_step.append("fragile [llc|O2]")
     steps = "".join(f"//! {step}\n" for step in every_step)
     return parse(f"random_{seed}.hip", steps + _PREAMBLE + "\n".join(generator.lines) + "\n")

@@ -15,13 +15,16 @@ _MODES = {
     "llvm": ("all", "all", "target", "pack", "opt", "further", "runtime"),
     "spirv": ("all", "target", "pack", "runtime", "layer-py"),
 }
+_REPAIRED = ("target", "runtime", "layer-py")
 _VALIDATED = ("all", "pack", "opt")
 
 
-def choose(seed, route, driver):
+def choose(seed, route, driver, *, recursive=False):
     """The program for a seed and a route, and its cell. Both depend on nothing else."""
     chooser = random.Random(f"cell {seed}")
     build, mode = chooser.choice(cells.BUILDS), chooser.choice(_MODES[route])
+    if recursive:
+        mode = chooser.choice([mode for mode in _MODES[route] if mode in _REPAIRED])
     if mode in cells.LAYER_HOSTS and driver not in cells.EXECUTING_RUSTICL:
         mode = "runtime"
     if build.llvm == 15 and (build.level == "O2" or mode == "opt") and mode in _VALIDATED:
@@ -32,11 +35,13 @@ def choose(seed, route, driver):
     prints = route == "llvm" or build.llvm != 15
     # The other producers crash on pointers to functions, or write invalid modules.
     is_sound = route == "llvm" or build.llvm == 19
-    tables = is_sound and mode in ("target", "runtime", "layer-py")
-    if seed % 4 == 3:
+    tables = is_sound and mode in _REPAIRED
+    if seed % 4 == 3 and not recursive:
         program = generate_layouts.program(seed)
     else:
-        program = generate.program(seed, cycles=is_lowered_first, prints=prints, tables=tables)
+        program = generate.program(
+            seed, cycles=is_lowered_first, prints=prints, tables=tables, recurses=mode in _REPAIRED
+        )
     return program, Cell(program.name, build, Column(route, mode), driver)
 
 
@@ -48,17 +53,19 @@ def main():
     parser.add_argument(
         "--drivers", nargs="+", choices=cells.DRIVERS, default=cells.EXECUTING_RUSTICL
     )
+    parser.add_argument("--recursive", action="store_true", help="only programs that recurse")
     parser.add_argument("--show", action="store_true", help="print the first program, and stop")
     parser.add_argument("-j", "--processes", type=int, default=matrix.PROCESSES)
     options = parser.parse_args()
     if options.show:
-        print(choose(options.seed, options.routes[0], options.drivers[0])[0].source)
+        first = options.seed, options.routes[0], options.drivers[0]
+        print(choose(*first, recursive=options.recursive)[0].source)
         return 0
 
     selection = {}
     seeds = range(options.seed, options.seed + options.count)
     for seed, route, driver in itertools.product(seeds, options.routes, options.drivers):
-        program, cell = choose(seed, route, driver)
+        program, cell = choose(seed, route, driver, recursive=options.recursive)
         selection.setdefault(program, []).append(cell)
     with tempfile.TemporaryDirectory(prefix="globargs-random-") as scratch:
         prepared = matrix.prepare_all(selection, Path(scratch), options.processes)
