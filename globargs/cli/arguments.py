@@ -59,6 +59,8 @@ def _add_lower(command: argparse.ArgumentParser) -> None:
     add("-v", "--verbose", action="store_true", help="say what was converted, and where it went")
     add("--strict", action="store_true", help="fail if any global stays")
     add("--strip-debug", action="store_true", help="drop debug info, as rusticl needs")
+    add("--stack-size", metavar="SIZE", help="for recursion, in each thread (default: 2k)")
+    add("--heap-size", metavar="SIZE", help="for malloc and new (default: 8M)")
     add("--validate", action="store_true", help="check the output with spirv-val")
 
 

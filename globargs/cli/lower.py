@@ -10,7 +10,7 @@ from globargs.support import files
 _FORMATS: Final = ("bc", "ll", "spv", "spvasm")
 _SAME_NAME = (
     *("keep", "pack", "max_arg_bytes", "snap", "abi", "llvm_version", "target"),
-    *("strict", "strip_debug", "validate"),
+    *("strict", "strip_debug", "validate", "stack_size", "heap_size"),
 )
 
 

@@ -10,6 +10,7 @@ import sys
 
 from globargs._version import VERSION
 from globargs.layer import folders, library, seal
+from globargs.model import sizes
 from globargs.support.errors import Error
 
 _PREFIX = "GLOBARGS_LAYER_"
@@ -51,11 +52,14 @@ def environment() -> dict[str, str]:
     path = library.loadable()
     layers = os.environ.get("OPENCL_LAYERS", "").split(os.pathsep)
     others = [layer for layer in layers if layer and not library.is_ours(layer)]
+    chosen = sizes.chosen()
     settings = {
         "PYTHON": sys.executable,
         "SCRIPT": os.path.join(_HERE, "helper", "main.py"),
         "CACHE": folders.cache("programs"),
-        "IDENTITY": _identity(),
+        "IDENTITY": f"{_identity()}-{chosen.stack}-{chosen.heap}",
+        f"HELPER_{sizes.STACK.variable}": str(chosen.stack),
+        f"HELPER_{sizes.HEAP.variable}": str(chosen.heap),
     }
     # These are all that the helper gets, whatever the program does to its own environment.
     helper = {name: os.environ[name] for name in _HELPER_NEEDS if name in os.environ}

@@ -12,6 +12,7 @@ _SIZE = re.compile(r"([0-9]{1,12})([kmg]?)b?", re.IGNORECASE | re.ASCII)
 
 
 class Setting(NamedTuple):
+    what: str
     variable: str
     default: str
     least: str
@@ -21,9 +22,10 @@ class Setting(NamedTuple):
         """What the caller gave, or else the environment, or else the default."""
         text = os.environ.get(self.variable) or self.default if given is None else str(given)
         if not _parsed(self.least) <= _parsed(text) <= _parsed(self.most):
+            subject = self.variable if given is None else f"the {self.what} size"
+            shown = printable(text[:40])
             raise Error(
-                f"{self.variable if given is None else 'a size'} is '{printable(text[:40])}', "
-                f"which is not from {self.least} to {self.most}",
+                f"{subject} is '{shown}', not a size from {self.least} to {self.most}",
                 f"write a number of bytes in that range, such as {self.default}",
             )
         return _parsed(text)
@@ -35,8 +37,8 @@ def _parsed(text: str) -> int:
 
 
 # A Radeon has just under 128 kB of private memory for a thread, which other variables share.
-STACK = Setting("GLOBARGS_STACK_SIZE", "2k", "64", "120k")
-HEAP = Setting("GLOBARGS_HEAP_SIZE", "8M", "4k", "2G")
+STACK = Setting("stack", "GLOBARGS_STACK_SIZE", "2k", "64", "120k")
+HEAP = Setting("heap", "GLOBARGS_HEAP_SIZE", "8M", "4k", "2G")
 
 
 class Sizes(NamedTuple):
@@ -44,3 +46,8 @@ class Sizes(NamedTuple):
 
     stack: int | None = None
     heap: int | None = None
+
+
+def chosen(stack: int | str | None = None, heap: int | str | None = None) -> Sizes:
+    """Both, checked now and not only when a module first needs one."""
+    return Sizes(STACK.bytes(stack), HEAP.bytes(heap))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
+from globargs.model import sizes
 from globargs.model.module import Format
 from globargs.pipeline import flow, formats, report
 from globargs.pipeline.request import Abi, Product, Request
@@ -42,6 +43,8 @@ def lower(
     validate: bool = False,
     llvm_version: int | None = None,
     target: Literal["rusticl"] | None = None,
+    stack_size: int | str | None = None,
+    heap_size: int | str | None = None,
 ) -> Result:
     """Turns a module's globals into kernel arguments, or raises `globargs.Error`.
 
@@ -59,6 +62,11 @@ def lower(
     options = Options(convert_all, wanted, pack, max_arg_bytes, snap)
     request = make_request(options, target, abi, llvm_version)
     request = request._replace(strip_debug=strip_debug, strict=strict)
+    if request.target:
+        sized = request.target._replace(sizes=sizes.chosen(stack_size, heap_size))
+        request = request._replace(target=sized)
+    elif (stack_size, heap_size) != (None, None):
+        raise Error("only a target gives it a stack or a heap", "add --target rusticl")
     if not isinstance(data, bytes):
         data = data.encode() if isinstance(data, str) else bytes(data)
     result = run(data, request, output_format)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy
 import pyopencl as cl
 
+from globargs.model import sizes
 from globargs.model.tables import users_kernels
 from globargs.model.target import Target
 from globargs.pipeline import loading, lowering
@@ -29,7 +30,8 @@ class Program:
     """Like `pyopencl.Program`, for a module with globals. docs/runtime.md is the manual.
 
     `lower=False` takes the module as it is, or refuses it. `memory` forces the kind of memory
-    that holds converted globals. `snap` makes kernels record their arguments.
+    that holds converted globals. `snap` makes kernels record their arguments. The two
+    sizes are for recursion and for `malloc`.
     """
 
     _instances: Instances | None = None
@@ -42,6 +44,8 @@ class Program:
         *,
         memory: MemoryKind | None = None,
         snap: bool = False,
+        stack_size: int | str | None = None,
+        heap_size: int | str | None = None,
     ) -> None:
         if not isinstance(context, cl.Context):
             raise BadType(f"expected a pyopencl.Context, not {type(context).__name__}")
@@ -60,6 +64,7 @@ class Program:
         self._lower = lower
         self._memory = memory
         self._snap = snap
+        self._sizes = sizes.chosen(stack_size, heap_size)
         self._kernels: dict[str, Kernel] = {}
 
     def build(
@@ -74,7 +79,7 @@ class Program:
         kinds = {device: choose_memory(device, self._memory) for device in chosen}
         alike: dict[Target, list[cl.Device]] = {}
         for device in chosen:
-            alike.setdefault(target_of(device), []).append(device)
+            alike.setdefault(target_of(device)._replace(sizes=self._sizes), []).append(device)
         built = []
         for target, group in alike.items():
             loadable = loading.prepare(self._module, target, lower=self._lower, snap=self._snap)
