@@ -283,10 +283,22 @@ std::optional<Access> shared_access(u32 opcode, u32 &step) {
     }
 }
 
+// ds_append and ds_consume change one counter by the number of active lanes, which all get its old value.
+Action count_lanes(u32 result, u16 address, int sign) {
+    return [=](Wave &wave) {
+        u8 *place = place_within(wave.shared, "shared", atomic(4, ADD), address);
+        u32 old = read<u32>(place), next = old + sign * std::popcount(wave.active());
+        memcpy(place, &next, 4);
+        wave.counts->atomics++;
+        each_lane(wave.active(), [&](int lane) { wave.vector(result)[lane] = old; });
+    };
+}
+
 Action in_shared_memory(u64 word) {
     u32 opcode = bits(word, 25, 18), address = bits(word, 39, 32), result = bits(word, 63, 56), step = 0;
     if (opcode == 53) return swizzle(result, address, u16(word));
     if (opcode == 179) return gather(result, address, bits(word, 47, 40), u16(word));
+    if ((opcode == 61 || opcode == 62) && !bit(word, 17)) return count_lanes(result, word, opcode == 62 ? 1 : -1);
     auto access = shared_access(opcode, step);
     if (!access || bit(word, 17)) return {};
     access->data = bits(word, 47, 40);
