@@ -34,19 +34,21 @@ def expected():
 
 @pytest.mark.drivers("llvmpipe")
 @pytest.mark.parametrize(
-    ("body", "budget"),
-    [(TRACEABLE, 0), (CHOOSING, 10_000), (CHOOSING, 0)],
-    ids=["traceable", "copied", "tagged"],
+    ("body", "budget", "is_inlined", "is_tagged"),
+    [(TRACEABLE, 9000, True, False), (CHOOSING, 9000, False, False), (CHOOSING, 0, False, True)],
+    ids=["inlined", "copied", "tagged"],
 )
-def test_values(driver, queue, monkeypatch, body, budget):
+def test_values(driver, queue, monkeypatch, body, budget, is_inlined, is_tagged):
     import pyopencl
 
-    target = passes.TARGETS["radeonsi" if driver == "amd" else driver]
-    is_inlined = body == TRACEABLE and driver == "amd"
     monkeypatch.setattr(spaces, "_BUDGET", budget)
     bitcode = tools.compile_hip(SOURCE.replace("BODY", body), "-O0")
-    module = loading.prepare(bitcode, target).module.to_bytes()
-    tools.spirv_val(module)
-    text = tools.spirv_dis(module)
-    assert (" Inline " in text, "%ulong_62" in text) == (is_inlined, not (budget or is_inlined))
-    assert launch(queue, pyopencl.Program(queue.context, module).build().k, 6) == expected()
+    modules = [loading.prepare(bitcode, passes.TARGETS["rusticl"]).module.to_bytes()]
+    text = tools.spirv_dis(modules[0])
+    assert (" Inline " in text, "%ulong_62" in text) == (is_inlined, is_tagged)
+    if is_inlined and driver == "llvmpipe":
+        modules.append(loading.prepare(modules[0], passes.TARGETS[driver]).module.to_bytes())
+        assert "OpTypePointer Generic" not in tools.spirv_dis(modules[1])
+    for module in modules:
+        tools.spirv_val(module)
+        assert launch(queue, pyopencl.Program(queue.context, module).build().k, 6) == expected()

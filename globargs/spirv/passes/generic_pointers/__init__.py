@@ -39,8 +39,9 @@ def run(program: Program, target: Target) -> bool:
     try:
         inference, copies = _infer(program, functions, spends=False)
     except ManyCopies:
-        # The repairs for llvmpipe would take a pointer that is left generic for a global one.
-        if Quirk.LOADS_EAGERLY not in target.quirks and _leave_to_inlining(program, functions):
+        # `guarded_loads` would take a pointer that is left generic for a global one.
+        may_be_radeon = Quirk.SLOW_GLOBAL_READS in target.quirks
+        if may_be_radeon and _leave_to_inlining(program, functions):
             return True
         inference, copies = _infer(program, functions, spends=True)
     for copy in copies.values():
