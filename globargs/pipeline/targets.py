@@ -10,8 +10,8 @@ from globargs.model.target import Target
 _ARG_BYTES = 1024
 # Beyond this, radeonsi runs out of scalar registers to hold them.
 _AMD_POINTERS = 32
-# The chips that have an instruction to add floats atomically, which rusticl does not report.
-_ADDS_FLOATS = r"radeonsi, (navi3[123]|gfx120[01])\b"
+# From RDNA 3 on, chips have an instruction to add floats atomically, which rusticl does not report.
+_ADDS_FLOATS = r"radeonsi, (navi3\d|phoenix2?|strix\w+|krackan1|gfx1153|gfx120[01]), ACO"
 _ONLY_ON = {
     "llvmpipe": {
         Quirk.NO_UNTYPED_POINTERS,

@@ -24,6 +24,13 @@ KERNEL shared(REAL *numbers) {
     if (t == 0) *out = sum;
 }
 KERNEL tickets(REAL *numbers) { START; numbers[t] = atomicAdd(out, out[1]); }
+KERNEL shared_tickets(REAL *numbers) {
+    START;
+    __shared__ REAL sum;
+    if (t == 0) sum = *out;
+    barrier(1);
+    numbers[t] = atomicAdd(&sum, out[1]);
+}
 KERNEL library(REAL *numbers) { START; __chip_atomic_add_f32((float *)out, own); }
 """
 
@@ -62,14 +69,15 @@ def test_every_thread_is_counted_once(queue, chip, kind):
     assert run("unevenly")[1] == [own[t % 5 > i].sum() for i in range(4)]
     assert run("shared")[1][0] == own.sum()
     assert kind == "double" or run("library")[1][0] == own.sum()
-    assert sorted(run("tickets", start=(0, 2, 0, 0))[0]) == (2 * t).tolist()
-    olds = run("tickets", start=(5, numpy.inf, 0, 0))[0]
-    assert sorted(olds) == [5] + [numpy.inf] * (THREADS - 1)
+    for tickets in "tickets", "shared_tickets":
+        assert sorted(run(tickets, start=(0, 2, 0, 0))[0]) == (2 * t).tolist()
+        olds = run(tickets, start=(5, numpy.inf, 0, 0))[0]
+        assert sorted(olds) == [5] + [numpy.inf] * (THREADS - 1)
     assert numpy.isnan(run("together", numpy.where(t == 77, numpy.nan, own))[1][0])
 
 
 @pytest.mark.parametrize(
-    ("chip", "natives", "reductions"), [("navi31", 7, 0), ("gfx1201", 7, 0), ("vega20", 0, 6)]
+    ("chip", "natives", "reductions"), [("navi31", 8, 0), ("gfx1201", 8, 0), ("vega20", 0, 6)]
 )
 def test_each_chip_gets_what_it_can_run(chip, natives, reductions):
     module = prepared(chip)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from globargs.model.target import Target
 from globargs.spirv.binary import op
 from globargs.spirv.binary.editor import string
-from globargs.spirv.binary.enums import Capability, Scope
+from globargs.spirv.binary.enums import BuiltIn, Capability, Scope
 from globargs.spirv.binary.search import reachable
 from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.code import Block, Instruction
@@ -101,12 +101,23 @@ def _natively(code: Builder, addition: _Addition) -> int:
     swap, held = addition.swap, code.program.type_of(addition.value)
     pointer = idioms.pointing_to(code, swap.pointer, held)
     if addition.is_used:
-        # Where all lanes share the address, Mesa would give each the old value plus its lane's
-        # number times the addend. For an infinity that is a NaN.
-        address = idioms.per_lane(code, code.address(pointer))
-        pointer = code.value(op.ConvertUToPtr, code.program.type_of(pointer), address)
+        pointer = _seeming_to_vary(code, pointer)
     old = code.value(op.AtomicFAddEXT, held, pointer, swap.memory, swap.equal, addition.value)
     return code.value(op.Bitcast, swap.type, old)
+
+
+def _seeming_to_vary(code: Builder, pointer: int) -> int:
+    """Where all lanes share the address, Mesa adds once, and works out each lane's old value.
+
+    It takes the addend times the lane's number, which for an infinity in lane 0 is a NaN.
+    """
+    program = code.program
+    lane = code.load(program.built_in(BuiltIn.SUBGROUP_LOCAL_ID))
+    # No square has this bit, and Mesa does not know that.
+    zero = code.compute(op.BitwiseAnd, code.compute(op.IMul, lane, lane), code.like(lane, 2))
+    zero = code.cast(op.UConvert, program.address_type, zero)
+    address = code.compute(op.IAdd, code.address(pointer), zero)
+    return code.value(op.ConvertUToPtr, program.type_of(pointer), address)
 
 
 def _in_wave(code: Builder, addition: _Addition) -> int:
