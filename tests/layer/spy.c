@@ -41,6 +41,12 @@ static void svm_free(cl_context context, void *memory) {
     next.clSVMFree(context, memory);
 }
 
+static cl_int svm_copy(cl_command_queue queue, cl_bool blocking, void *to, const void *from,
+                       size_t size, cl_uint count, const cl_event *events, cl_event *event) {
+    NOTE("copy %p %p %zu\n", to, from, size);
+    return next.clEnqueueSVMMemcpy(queue, blocking, to, from, size, count, events, event);
+}
+
 static cl_int exec_info(cl_kernel kernel, cl_kernel_exec_info name, size_t size,
                         const void *value) {
     flockfile(stdout);
@@ -77,6 +83,7 @@ cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_
     table.clGetDeviceInfo = device_info;
     table.clSVMAlloc = svm_alloc;
     table.clSVMFree = svm_free;
+    table.clEnqueueSVMMemcpy = svm_copy;
     table.clSetKernelExecInfo = exec_info;
     table.clCreateProgramWithIL = from_il;
     *table_out = &table;

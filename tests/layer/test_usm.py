@@ -1,8 +1,11 @@
 """Unified shared memory, under AddressSanitizer. The programs in usm/ hold the checks."""
 
+import itertools
+
 import pytest
 
 from tests.layer.conftest import HERE, SANITIZED, compile_c
+from tests.layer.test_api import said
 
 pytestmark = pytest.mark.drivers("llvmpipe")
 
@@ -11,6 +14,37 @@ def run(layer, name, *words, **options):
     flags = (*SANITIZED, "-Wno-unused", "-I", HERE / "usm", "-pthread", "-lOpenCL")
     program = compile_c(f"usm/{name}.c", *flags)
     return layer.sanitized(program, HERE / "usm/kernels.cl", *map(str, words), **options)
+
+
+def bytes_moved(lines, memory=None):
+    """To the card and back, of the allocation that the program has named."""
+    start, size = memory or next(words[2:] for words in lines if words[:2] == ["host", "memory"])
+    inside = range(int(start, 16), int(start, 16) + int(size))
+    copies = said(lines, "copy")
+    return tuple(sum(int(each[2]) for each in copies if int(each[n], 16) in inside) for n in (0, 1))
+
+
+def test_the_extension_keeps_its_specification_and_frees_its_memory(layer):
+    layer.spy()
+    scenarios = "offer allocating queries commands arguments system_calls double_buffering"
+    lines = run(layer, "api", *scenarios.split(), "freeing_in_use", "failed_event", "out_of_memory")
+    assert sorted(said(lines, "free")) == sorted(a for a in said(lines, "alloc") if a != ["(nil)"])
+
+
+@pytest.mark.drivers("amd")
+def test_only_what_a_command_can_use_moves(layer):
+    layer.spy()
+    lines = run(layer, "api", "moving")
+    (memory,) = (words[2:] for words in lines if words[:2] == ["host", "memory"])
+    starts = [at for at, words in enumerate(lines) if words[:2] == ["host", "step"]]
+    steps = itertools.pairwise([*starts, len(lines)])
+    assert {lines[start][2]: bytes_moved(lines[start:end], memory) for start, end in steps} == {
+        "unused": (0, 0),
+        "read": (65536, 0),
+        "written": (4096, 65536),
+        "waited": (0, 0),
+        "filled": (0, 10),
+    }
 
 
 @pytest.mark.parametrize(("seed", "threads"), [(1, 1), (2, 3)])

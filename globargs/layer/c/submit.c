@@ -80,8 +80,8 @@ cl_int submit_end(Submission *job, cl_bool blocking, cl_event *event_out) {
     for (size_t i = 0; !job->command && i < job->touches.size / sizeof(Touch); i++)
         region_release(((Touch *)job->touches.data)[i].region);
     free(job->touches.data);
-    if (job->status == CL_SUCCESS && blocking)
-        job->status = pending_publish();
+    cl_int published = blocking ? pending_publish() : CL_SUCCESS;
+    job->status = job->status ? job->status : published;
     if (job->status == CL_SUCCESS && event_out)
         *event_out = job->event;
     else if (job->event)

@@ -151,6 +151,13 @@ static cl_int CL_API_CALL query(cl_context context, const void *pointer, cl_mem_
     return status;
 }
 
+/* rusticl blames the index when the argument is not a pointer. */
+static cl_int CL_API_CALL set_pointer(cl_kernel handle, cl_uint index, const void *pointer) {
+    cl_int status = binding_set_pointer(handle, index, pointer);
+    const Kernel *kernel = status == CL_INVALID_ARG_INDEX ? kernel_find(handle) : NULL;
+    return kernel && index < kernel->own_arguments ? CL_INVALID_ARG_VALUE : status;
+}
+
 static cl_int CL_API_CALL copy(cl_command_queue queue, cl_bool blocking, void *to, const void *from,
                                size_t size, cl_uint wait_count, const cl_event *wait_list,
                                cl_event *event) {
@@ -200,7 +207,7 @@ void *usm_function(const char *name) {
         {"clMemFreeINTEL", free_at_once},
         {"clMemBlockingFreeINTEL", free_blocking},
         {"clGetMemAllocInfoINTEL", query},
-        {"clSetKernelArgMemPointerINTEL", binding_set_pointer},
+        {"clSetKernelArgMemPointerINTEL", set_pointer},
         {"clEnqueueMemcpyINTEL", copy},
         {"clEnqueueMemFillINTEL", fill},
         {"clEnqueueMemsetINTEL", set},

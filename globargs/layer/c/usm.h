@@ -1,4 +1,4 @@
-/* cl_intel_unified_shared_memory (USM), on top of SVM. See docs/shared-memory.md. */
+/* cl_intel_unified_shared_memory (USM), on top of SVM. See docs/managed-memory.md. */
 #pragma once
 
 #include "driver.h"
