@@ -84,12 +84,22 @@ def _add_run(command: argparse.ArgumentParser) -> None:
     command.usage = "%(prog)s PROGRAM [ARG ...]"
 
 
+def _add_env(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--format",
+        choices=("shell", "systemd", "plain"),
+        default="shell",
+        help="for a shell profile (the default), a unit file, or as bare NAME=VALUE lines",
+    )
+
+
 _COMMANDS = {
     "lower": ("rewrite a module", _add_lower),
     "inspect": ("show what a module or a binary holds, and whether it will run", _add_inspect),
     "doctor": ("show devices and tools, and what to install", None),
     "wrap": ("run a HIP compiler, and repair its device code for rusticl", _add_wrap),
     "run": ("run a program, and repair its kernels as it loads them", _add_run),
+    "env": ("print settings that leave `run` on for every program", _add_env),
     "stats": ("show registers, spills and code size from the AMD compiler", _add_stats),
 }
 

@@ -1,6 +1,6 @@
 """`globargs run`: an OpenCL loader layer that repairs each program for its driver.
 
-`c/` is the layer, and `helper/` is the process that it starts for a program it has not seen.
+`c/` is the layer, and `helper/` is the process that it asks about a program it has not seen.
 Nothing here imports pyopencl or numpy.
 """
 
@@ -13,7 +13,9 @@ from globargs.layer import folders, library, seal
 from globargs.model import sizes
 from globargs.support.errors import Error
 
-_PREFIX = "GLOBARGS_LAYER_"
+PREFIX = "GLOBARGS_LAYER_"
+DEFAULTS = {"SYCL_DEVICE_ALLOWLIST": ""}
+"""Unless the user has set them. By default DPC++ admits only Intel's devices."""
 _HELPER_NEEDS = ("LD_LIBRARY_PATH", "TMPDIR")
 _HERE = os.path.dirname(os.path.abspath(__file__))
 
@@ -65,10 +67,10 @@ def environment() -> dict[str, str]:
     helper = {name: os.environ[name] for name in _HELPER_NEEDS if name in os.environ}
     helper["PATH"] = os.pathsep.join(map(os.path.abspath, os.get_exec_path()))
     settings |= {f"HELPER_{name}": value for name, value in helper.items()}
-    variables = {name: value for name, value in os.environ.items() if not name.startswith(_PREFIX)}
-    variables |= {_PREFIX + name: value for name, value in settings.items()}
+    variables = {name: value for name, value in os.environ.items() if not name.startswith(PREFIX)}
+    variables |= {PREFIX + name: value for name, value in settings.items()}
     # The last layer is the nearest to the program, so the others see what the driver sees.
-    return variables | {"OPENCL_LAYERS": os.pathsep.join([*others, path])}
+    return DEFAULTS | variables | {"OPENCL_LAYERS": os.pathsep.join([*others, path])}
 
 
 def status() -> str:

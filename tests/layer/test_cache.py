@@ -1,12 +1,17 @@
 """The cache: when it is used, when it must not be, and that damage does no harm."""
 
+import contextlib
 import os
 import stat
+import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from globargs.layer import cache
+from tests.layer.conftest import HERE
 from tests.layer.test_programs import COUNTER, PLAIN, counter, spirv
 
 on_llvmpipe = pytest.mark.drivers("llvmpipe")
@@ -79,3 +84,28 @@ def test_trimming_drops_what_was_read_longest_ago(tmp_path):
         os.utime(tmp_path / name, (read_at, 0))
     cache.trim(tmp_path, 250)
     assert sorted(os.listdir(tmp_path)) == ["middle", "new"]
+
+
+@on_llvmpipe
+@pytest.mark.not_on_card("the device plays no part")
+def test_one_helper_serves_a_process_and_ends_with_it(layer, tmp_path):
+    done = layer.run(sys.executable, HERE / "lasting.py", layer.cache / "programs", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    helpers = [Path("/proc", number, "cmdline") for number in done.stdout.decode().split()]
+    assert helpers
+    deadline = time.monotonic() + 30
+    for helper in helpers:
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            while helper.read_bytes():
+                assert time.monotonic() < deadline
+                time.sleep(0.05)
+
+
+@on_llvmpipe
+def test_without_a_home_the_cache_is_temporary(layer, tmp_path):
+    cache = tmp_path / f"globargs-{os.geteuid()}" / "cache"
+    cache.parent.mkdir(mode=0o700)
+    layer.cache.rename(cache)
+    homeless = {"HOME": "/dev/null/home", "XDG_CACHE_HOME": None, "TMPDIR": tmp_path}
+    assert layer.python(counter(1), **homeless).values == [[2, 3]]
+    assert len(list((cache / "programs").iterdir())) == 1

@@ -35,7 +35,8 @@ def test_the_environment_gains_only_our_settings(layer):
     without_locale = dict.fromkeys(("LANG", "LC_ALL", "LC_CTYPE"))
     gained = variables(layer.run("env", "-0", **without_locale)).keys()
     gained -= layer.environment(**without_locale).keys()
-    assert {name for name in gained if not name.startswith("GLOBARGS_LAYER_")} == {"OPENCL_LAYERS"}
+    others = {name for name in gained if not name.startswith("GLOBARGS_LAYER_")}
+    assert others == {"OPENCL_LAYERS", "SYCL_DEVICE_ALLOWLIST"}
 
 
 def test_a_damaged_library_is_compiled_again(layer):

@@ -12,6 +12,8 @@
 #include "offer.h"
 #include "query.h"
 
+#include <unistd.h>
+
 enum { ENTRY_COUNT = sizeof(cl_icd_dispatch) / sizeof(void *) };
 
 static cl_icd_dispatch layer;
@@ -100,7 +102,7 @@ static void *CL_API_CALL find(const char *name) {
 static void on_exit_begun(void) { unloading = true; }
 
 static void install(void) {
-    if (!helper_load_settings()) {
+    if (!helper_load_settings(environ)) {
         fputs("globargs: warning: the layer is off; start the program with `globargs run`\n",
               stderr);
         return;
@@ -122,13 +124,10 @@ static void install(void) {
     atexit(on_exit_begun);
 }
 
+void globargs_take_settings(char *const *settings) { helper_load_settings(settings); }
+
 cl_int CL_API_CALL clGetLayerInfo(cl_uint name, size_t room, void *out, size_t *size_out) {
-    static const cl_uint version = LAYER_API_VERSION_100;
-    if (name == LAYER_API_VERSION)
-        return answer(&version, sizeof version, room, out, size_out);
-    if (name == LAYER_NAME)
-        return answer("globargs", sizeof "globargs", room, out, size_out);
-    return CL_INVALID_VALUE;
+    return describe_layer(name, room, out, size_out);
 }
 
 cl_int CL_API_CALL clInitLayer(cl_uint count, const cl_icd_dispatch *target,

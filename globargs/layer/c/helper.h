@@ -5,7 +5,8 @@
 
 typedef enum { FROM_SOURCE, FROM_IL, FROM_BINARY, FROM_LINK, FOR_VARIANT, FOR_FOOTPRINTS } Origin;
 
-bool helper_load_settings(void);
+/* Only the first call counts. False if a setting is missing. */
+bool helper_load_settings(char *const *variables);
 Buffer helper_start_request(cl_program_binary_type wanted, Origin origin, cl_uint count,
                             const cl_device_id *devices);
 /* The driver's own binary, which holds the SPIR-V however the program was made. */

@@ -8,18 +8,20 @@ import os
 import resource
 import struct
 import sys
+import tempfile
 from collections.abc import Mapping
 from ctypes import byref, c_char_p, c_int32, c_size_t, c_uint32, c_uint64, c_void_p
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from globargs.layer.helper import wire
+from globargs.layer.helper import channel, wire
 from globargs.layer.helper.wire import Device
 from globargs.support import tools
 from globargs.support.errors import Bug, Error
 
 # Places in the table of functions that every OpenCL object starts with.
 _DEVICE_IDS, _DEVICE_INFO, _CONTEXT, _FROM_SOURCE = 2, 3, 4, 26
-_PROGRAM_INFO, _BUILD_INFO, _COMPILE = 32, 33, 98
+_RELEASE, _PROGRAM_INFO, _BUILD_INFO, _COMPILE = 29, 32, 33, 98
 _ALL_DEVICES, _DEVICE_NAME = 0xFFFFFFFF, 0x102B
 _BINARY_SIZES, _BINARIES, _BUILD_LOG = 0x1165, 0x1166, 0x1183
 _UNBUFFERED = 2
@@ -53,18 +55,10 @@ def spirv_of(binary: bytes) -> bytes:
 def compile_unit(
     text: bytes, options: bytes, headers: Mapping[str, bytes], device: Device
 ) -> Output:
-    with tools.spool_file() as result, tools.spool_file() as llvm, tools.spool_file() as rule:
-        # With a folder to search, rusticl does not answer from its cache.
-        ours = f"-I/dev/null -MT unit -dependency-file /proc/self/fd/{rule.fileno()} "
-        if not (child := os.fork()):
-            try:
-                os.dup2(llvm.fileno(), 1)
-                result.write(wire.pack(_in_child(text, ours.encode() + options, headers, device)))
-                result.flush()
-            finally:
-                os._exit(0)
-        os.waitpid(child, 0)
-        answer, printed, included = map(tools.contents, (result, llvm, rule))
+    key = device.library, device.name
+    if key not in _compilers:
+        _compilers[key] = _Compiler(device)
+    answer, printed, included = _compilers[key].ask(text, options, headers)
     if not answer:
         return Output(b"", printed, "", included, crashed=True)
     reader = wire.Reader(answer)
@@ -74,20 +68,54 @@ def compile_unit(
     return Output(spirv_of(binary) if binary else b"", printed, log, included, crashed=False)
 
 
-def _in_child(
-    text: bytes, options: bytes, headers: Mapping[str, bytes], device: Device
-) -> list[bytes]:
-    """What went wrong with the driver itself, the binary and the log."""
-    os.environ["CLC_DEBUG"] = "dump_llvm"
-    tools.limit(0, {resource.RLIMIT_CORE: 0, resource.RLIMIT_CPU: _SECONDS})
-    libc = ctypes.CDLL(None)
-    libc.setvbuf(c_void_p.in_dll(libc, "stdout"), None, _UNBUFFERED, 0)
-    try:
-        return [b"", *_Driver(device).compile(text, options, headers)]
-    except (OSError, Error) as error:
-        return [os.fsencode(f"{sys.executable}: {error}"), b"", b""]
-    except Exception as error:
-        return [os.fsencode(str(Bug.of(error))), b"", b""]
+class _Compiler:
+    """The child stays for the next source, since loading the driver takes longer than most do."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._files = [tempfile.TemporaryFile(buffering=0) for _ in range(2)]  # noqa: SIM115
+        self._llvm, self._rule = (file.fileno() for file in self._files)
+        self._child = channel.Child(self._in_child)
+
+    def ask(self, text: bytes, options: bytes, headers: Mapping[str, bytes]) -> list[bytes]:
+        """The child's answer, the IR that it printed, and the make rule."""
+        # With a folder to search, rusticl does not answer from its cache.
+        ours = f"-I/dev/null -MT unit -dependency-file /proc/self/fd/{self._rule} "
+        named = (field for name, data in headers.items() for field in (os.fsencode(name), data))
+        question = wire.pack([text, ours.encode() + options, *named])
+        # Only the crash of a fresh child is surely this source's doing.
+        for _ in range(2 if self._child.is_running else 1):
+            for file in self._files:
+                file.truncate(file.seek(0))
+            if answer := self._child.ask(question):
+                break
+        return [answer, *map(tools.contents, self._files)]
+
+    @cached_property
+    def _driver(self) -> "_Driver":
+        os.dup2(self._llvm, 1)
+        os.environ["CLC_DEBUG"] = "dump_llvm"
+        tools.limit(0, {resource.RLIMIT_CORE: 0, resource.RLIMIT_CPU: _SECONDS})
+        libc = ctypes.CDLL(None)
+        libc.setvbuf(c_void_p.in_dll(libc, "stdout"), None, _UNBUFFERED, 0)
+        return _Driver(self._device)
+
+    def _in_child(self, question: bytes) -> bytes:
+        """What went wrong with the driver itself, the binary and the log."""
+        reader = wire.Reader(question)
+        text, options = reader.data(), reader.data()
+        headers: dict[str, bytes] = {}
+        while reader:
+            headers.setdefault(reader.text(), reader.data())
+        try:
+            return wire.pack([b"", *self._driver.compile(text, options, headers)])
+        except (OSError, Error) as error:
+            return wire.pack([os.fsencode(f"{sys.executable}: {error}"), b"", b""])
+        except Exception as error:
+            return wire.pack([os.fsencode(str(Bug.of(error))), b"", b""])
+
+
+_compilers: dict[tuple[str, str], _Compiler] = {}
 
 
 class _Driver:
@@ -119,14 +147,18 @@ class _Driver:
         names = (c_char_p * count)(*map(os.fsencode, headers)) if count else None
         failed = self._call(_COMPILE, program, 0, None, options, count, units, names, None, None)
         log = self._text(_BUILD_INFO, program, self._device, _BUILD_LOG)
-        if failed:
-            return [b"", log]
+        binary = b"" if failed else self._binary(program)
+        for each in program, *map(c_void_p, units or ()):
+            self._call(_RELEASE, each)
+        return [binary, log]
+
+    def _binary(self, program: c_void_p) -> bytes:
         size, word = c_size_t(), c_size_t(ctypes.sizeof(c_void_p))
         self._call(_PROGRAM_INFO, program, _BINARY_SIZES, word, byref(size), None)
         binary = ctypes.create_string_buffer(size.value)
         place = c_void_p(ctypes.addressof(binary))
         self._call(_PROGRAM_INFO, program, _BINARIES, word, byref(place), None)
-        return [binary.raw, log]
+        return binary.raw
 
     def _program(self, text: bytes) -> c_void_p:
         return self._create(_FROM_SOURCE, self._context, 1, byref(c_char_p(text)), None)
