@@ -30,6 +30,7 @@ class Quirk(Enum):
     NO_PRIVATE_GLOBALS = "has no private or generic variable outside a function"
     NO_VARIABLE_ARRAYS = "has no arrays of variable length"
     MISJUDGES_COPIES = "takes a sized copy to touch only one element of its pointer's type"
+    LOSES_POINTERS = "loses a pointer that a phi takes from a loop, when it unrolls that loop"
     LOADS_EAGERLY = "may load from an address that all lanes share, on a path not taken"
     ROUNDS_LOCAL_ADDRESSES = "rounds a local address down to a multiple of the access's size"
     SLOW_GLOBAL_READS = "has cheap loads for what all lanes share, but only in constant space"

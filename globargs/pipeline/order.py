@@ -296,6 +296,8 @@ SPIRV = (
     Pass("float_sums", _has_slow_sums, Quirk.NO_FLOAT_ATOMICS),
     # After all that adds sums.
     Pass("float_order", _in_hip(op.FAdd, op.FSub, op.FMul), Quirk.REORDERS_SUMS),
+    # After all that adds loops or follows a pointer.
+    Pass("loop_pointers", _has(op.BranchConditional, op.Switch), Quirk.LOSES_POINTERS),
     Pass("compact", _holds(tables.MANIFEST_PREFIX, chipstar.HOLDER)),
     # Last, since the passes above read them. To a driver they would be globals.
     _step("tables", lambda it: it.request.is_loading, steps.drop_tables),

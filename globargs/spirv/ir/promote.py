@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from globargs.spirv.binary import op
 from globargs.spirv.binary.enums import Space
+from globargs.spirv.ir import simplify
 from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.code import Function, Instruction
 from globargs.spirv.ir.flow import Graph
@@ -89,6 +90,7 @@ class _Promoter:
                 self._at_end.get((s, variable)) or self._at_start(s, variable) for s in sources
             ]
             self._phis[label, variable].set_edges(list(zip(values, sources, strict=True)))
+        simplify.forward(self._function, self._phis.values())
 
     def _at_start(self, label: int, variable: int) -> int:
         graph, program = self._graph, self._program

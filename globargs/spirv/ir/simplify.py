@@ -1,7 +1,9 @@
 """Tidying a function after its control flow or its variables were rewritten."""
 
+from collections.abc import Collection
+
 from globargs.spirv.binary import op
-from globargs.spirv.ir.code import Function
+from globargs.spirv.ir.code import Function, Instruction
 from globargs.spirv.ir.flow import Graph
 
 
@@ -17,6 +19,11 @@ def drop_unreachable(function: Function) -> None:
 
 def forward_copies(function: Function) -> None:
     """Removes each copy of a value, and each phi that has only one value to choose."""
+    forward(function, list(function.instructions(op.CopyObject, op.Phi)))
+
+
+def forward(function: Function, candidates: Collection[Instruction]) -> None:
+    """The same, for just these."""
     same: dict[int, int] = {}
 
     def final(value: int) -> int:
@@ -27,7 +34,6 @@ def forward_copies(function: Function) -> None:
         same.update(dict.fromkeys(passed, value))
         return value
 
-    candidates = list(function.instructions(op.CopyObject, op.Phi))
     before = -1
     while len(same) > before:
         before = len(same)
