@@ -20,6 +20,7 @@ import pytest
 import globargs.spirv.passes
 from globargs.pipeline import flow, order
 from globargs.pipeline.request import Request
+from globargs.plan.planner import Options
 from tests.spirv.support import expand
 from tests.support import passes, tools
 
@@ -40,7 +41,7 @@ class Example:
         return tools.spirv_as(expand(self.path.read_text()), version=self.says("VERSION") or "1.2")
 
     def lower(self, target):
-        request = Request(target=passes.TARGETS[target], abi=self.says("ABI"))
+        request = Request(Options(convert_all=True), passes.TARGETS[target], self.says("ABI"))
         return flow.run(self.assemble(), "spv", "spv", request)
 
     def input(self):
