@@ -3,6 +3,7 @@
 It uses no code of globargs, and never reads the manifest.
 """
 
+import ctypes
 import re
 
 import numpy
@@ -11,6 +12,7 @@ import pyopencl as cl
 from tests.support import tools
 
 _INFO = "__chip_var_info_"
+_SVM_POINTERS = 0x11B6
 
 
 def table(module, name):
@@ -37,6 +39,7 @@ class Host:
         self.kernels = {kernel.function_name: kernel for kernel in program.all_kernels()}
         self.module = module
         self._executes = executes
+        self._follows_pointers = table(module, "__chip_module_has_no_IGBAs") != b"\1"
         self.storage = {}
         self._initialised = []
         for name in [k.removeprefix(_INFO) for k in self.kernels if k.startswith(_INFO)]:
@@ -72,7 +75,19 @@ class Host:
     def launch(self, kernel, *arguments):
         annotated = (table(self.module, f"__chip_gvararg_{kernel}") or b"").decode()
         implicit = [cl.SVM(self.storage[name]) for name in annotated.split("\0")[:-1]]
+        if self._follows_pointers and self.storage:
+            self._declare_storage(self.kernels[kernel])
         self.kernels[kernel](self.queue, (1,), None, *arguments, *implicit).wait()
+
+    def _declare_storage(self, kernel):
+        pointers = numpy.array([each.ctypes.data for each in self.storage.values()], numpy.uintp)
+        status = ctypes.CDLL(cl._cl.__file__).clSetKernelExecInfo(
+            ctypes.c_void_p(kernel.int_ptr),
+            _SVM_POINTERS,
+            ctypes.c_size_t(pointers.nbytes),
+            pointers.ctypes.data_as(ctypes.c_void_p),
+        )
+        assert status == 0
 
     def results(self, kernel, count):
         out = numpy.zeros(count, numpy.int64)
