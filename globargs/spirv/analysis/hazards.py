@@ -58,13 +58,10 @@ def find(outline: Outline, target: Target) -> Iterator[Obstacle]:
     for quirk, (opcodes, what, remedy) in _LACKING.items():
         for name in users(*opcodes) if quirk in target.quirks else ():
             yield Obstacle(name, f"{show(name)} {what}, which rusticl does not support", remedy)
-    if Quirk.NO_UNTYPED_POINTERS in target.quirks:
-        for name in users(op.UntypedVariableKHR, *groups.UNTYPED_CHAINS)[:1]:
-            yield Obstacle(
-                name,
-                f"{show(name)} uses untyped pointers, which crash rusticl's llvmpipe",
-                "translate it without SPV_KHR_untyped_pointers, or lower its bitcode",
-            )
+    if Quirk.NO_UNTYPED_POINTERS in target.quirks and index.has(op.TypeUntypedPointerKHR):
+        cause = "the module uses untyped pointers, which crash rusticl"
+        remedy = "translate it without SPV_KHR_untyped_pointers, or lower its bitcode"
+        yield Obstacle(None, cause, remedy)
 
 
 def _imported(outline: Outline, live: Set[int]) -> Iterator[Obstacle]:
