@@ -1,0 +1,3 @@
+global int counter;
+
+kernel void k(global int *out) { *out = ++counter; }
