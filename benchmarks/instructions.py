@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from unittest import mock
 
+import globargs
 from benchmarks.timing import print_rows
 from globargs.pipeline import loading, report, targets
 from globargs.stats import measure
@@ -43,31 +44,36 @@ def through_mesa(module, kernels):
         return dict(zip(kernels, measure._compile(kernels, prepared, "navi31")[1], strict=True))
 
 
+def modules(text):
+    """By route, the module that is loaded."""
+    bitcode = {
+        llvm: tools.convert(text, f"clang-{llvm}", *FLAGS, "--offload=spirv64", "-emit-llvm", "-c")
+        for llvm in (22, 19)
+    }
+    # This is what chipStar makes. It no longer says which sums cannot wrap.
+    spirv = {n: tools.translate(bitcode[n], "--spirv-max-version=1.2", llvm=n) for n in bitcode}
+    wrapped = globargs.lower(spirv[22], target="rusticl").module
+    return {"run": spirv[22], "wrap and run": wrapped, "run, by clang 19": spirv[19]}
+
+
 def rows(name, folder):
     text = source(name)
-    listings = {"clang": native(text)}
-    kernels = list(listings["clang"])
-    for llvm in 22, 19:
-        bitcode = tools.convert(
-            text, f"clang-{llvm}", *FLAGS, "--offload=spirv64", "-emit-llvm", "-c"
-        )
-        # This is what chipStar makes. It no longer says which sums cannot wrap.
-        module = tools.translate(bitcode, "--spirv-max-version=1.2", llvm=llvm)
-        listings[f"ours{llvm}"] = through_mesa(module, kernels)
+    listings = {"native": native(text)}
+    kernels = list(listings["native"])
+    listings |= {route: through_mesa(module, kernels) for route, module in modules(text).items()}
     counts = {
         route: [len(instructions(listing[kernel])) for kernel in kernels]
         for route, listing in listings.items()
     }
-    header = ("Kernel", "Native", "Ours, by clang 22", "By clang 19")
-    print(report.table(header, list(zip(kernels, *counts.values(), strict=True))), end="\n\n")
+    cells = list(zip(kernels, *counts.values(), strict=True))
+    print(report.table(("kernel", *counts), cells), end="\n\n")
     for route, listing in listings.items() if folder else ():
         for kernel, code in listing.items():
             Path(folder, f"{kernel}.{route}.s").write_text(code)
-    for llvm in 22, 19:
-        ratios = [
-            ours / peer for ours, peer in zip(counts[f"ours{llvm}"], counts["clang"], strict=True)
-        ]
-        yield f"{name}, by clang {llvm}: geometric mean", statistics.geometric_mean(ratios), 1.3
+    peers = counts.pop("native")
+    for route, found in counts.items():
+        ratios = [ours / peer for ours, peer in zip(found, peers, strict=True)]
+        yield f"{name}, {route}: geometric mean", statistics.geometric_mean(ratios), 1.3
         yield "The same: at worst", max(ratios), 1.8
 
 

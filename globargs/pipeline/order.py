@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _OPENCL_LANGUAGES = (3, 4, 6)
 _MOST_TUNED = 2 << 20
+_WIDE_MINUS_TWO = (-2).to_bytes(8, "little", signed=True)
 
 Test = Callable[[Product], object]
 
@@ -150,6 +151,11 @@ def _is_worth_tuning(it: Product) -> bool:
     """A module that needs nothing keeps its bytes, and a very large one is not kept waiting."""
     made = [repair.name for repair in it.repairs]
     return len(it.index.data) <= _MOST_TUNED and any_matters(made, is_validated=False, is_unit=True)
+
+
+def _may_hold_disguises(it: Product) -> object:
+    is_spared = it.target and Quirk.LOADS_EAGERLY not in it.target.quirks
+    return is_spared and it.index.has(op.ConvertUToPtr) and _WIDE_MINUS_TWO in it.index.data
 
 
 def _has_slow_sums(it: Product) -> object:
@@ -283,6 +289,7 @@ SPIRV = (
         lambda it: _holds(tables.MANIFEST_PREFIX)(it) or _is_worth_tuning(it),
         Quirk.SLOW_GLOBAL_READS,
     ),
+    Pass("plain_addresses", _may_hold_disguises, Quirk.SLOW_GLOBAL_READS),
     Pass("null_tests", _has(op.ConvertPtrToU, op.PtrEqual, op.PtrNotEqual), Quirk.LOADS_EAGERLY),
     Pass("guarded_loads", _branches_on_no_radeon, Quirk.LOADS_EAGERLY),
     Pass("warps", lambda it: it.target and it.target.subgroup_sizes and _requires_warps(it)),

@@ -5,6 +5,7 @@ import random
 import numpy
 import pytest
 
+import globargs
 from globargs.pipeline import loading
 from tests.support import passes, tools
 
@@ -61,8 +62,10 @@ def step(pick, threads):
 
 
 @pytest.mark.drivers("llvmpipe")
-@pytest.mark.parametrize(("seed", "level"), [(0, "-O0"), (1, "-O2"), (2, "-O2")])
-def test_each_access_reaches_the_chosen_memory_without_a_tag(driver, queue, seed, level):
+@pytest.mark.parametrize(
+    ("seed", "level", "is_wrapped"), [(0, "-O0", False), (1, "-O2", False), (2, "-O2", True)]
+)
+def test_each_access_reaches_its_memory_without_a_tag(driver, queue, seed, level, is_wrapped):
     import pyopencl
 
     pick = random.Random(seed)
@@ -71,7 +74,11 @@ def test_each_access_reaches_the_chosen_memory_without_a_tag(driver, queue, seed
     source = SOURCE.replace("STEPS", "\n".join(step(pick, threads) for _ in range(STEPS)))
     bitcode = tools.compile_hip(source, level, f"-DTHREADS={THREADS}", f"-DCELLS={CELLS}")
     target = passes.TARGETS["radeonsi" if driver == "amd" else driver]
-    module = loading.prepare(bitcode, target).module.to_bytes()
+    if is_wrapped:
+        bitcode = globargs.lower(bitcode, target="rusticl", output_format="spv").module
+    loaded = loading.prepare(bitcode, target)
+    assert ("plain_addresses" in loaded.changes) == (is_wrapped and driver == "amd")
+    module = loaded.module.to_bytes()
     text = tools.spirv_dis(module)
     assert "OpPhi %bool" in text
     assert "%ulong_62" not in text

@@ -8,13 +8,13 @@ from globargs.spirv.binary.enums import BuiltIn, Capability, Space
 from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.numbers import Number
 
-_NO_ADDRESS = -2
+NO_ADDRESS = -2
 _RELAXED = 0
 
 
 def hiding(code: Builder, address: int, decoy: int) -> int:
     """Just `address`, but a compiler has to assume that it may be `decoy`."""
-    return code.select(code.equals(address, _NO_ADDRESS), decoy, address)
+    return code.select(code.equals(address, NO_ADDRESS), decoy, address)
 
 
 def per_lane(code: Builder, address: int) -> int:
