@@ -1,5 +1,7 @@
 """Timing against a peer, and printing the ratios."""
 
+import contextlib
+import ctypes
 import gc
 import os
 import random
@@ -13,13 +15,15 @@ from globargs.pipeline import report
 from tests.support import tools
 from tests.support.drivers import CHECKOUT
 
+_SET_CHILD_SUBREAPER = 36
 
-def ratio(ours, peer, seconds):
+
+def ratio(ours, peer, seconds, least_rounds=7):
     """The best time of one over the best of the other. Both return how long they took."""
     best = {ours: float("inf"), peer: float("inf")}
     order = [ours, peer]
     rounds, deadline = 0, time.monotonic() + seconds
-    while rounds < 7 or time.monotonic() < deadline:
+    while rounds < least_rounds or time.monotonic() < deadline:
         for run in order:
             best[run] = min(best[run], run())
         # A fixed order can fall into step with the scheduler, always to the same side's cost.
@@ -63,7 +67,9 @@ def process(*command):
 
 
 def processor_time_of(function):
-    """Counts the time of the processes that `function` starts and waits for."""
+    """Counts the time of the processes that `function` starts, and of their orphans."""
+    # The layer's helper is such an orphan.
+    ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
     def used():
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -72,6 +78,9 @@ def processor_time_of(function):
     def run():
         before = used()
         function()
+        with contextlib.suppress(ChildProcessError):
+            while True:
+                os.wait()
         return used() - before
 
     return run

@@ -10,11 +10,10 @@ MAX_BYTES = 1 << 30
 
 def store(path: Path, data: bytes) -> None:
     """Does nothing if the disk is full or the cache is gone: the next build asks again."""
-    with contextlib.suppress(OSError), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-        written = Path(scratch, "entry")
-        written.write_bytes(data)
-        written.chmod(0o600)
-        written.replace(path)
+    with contextlib.suppress(OSError), tempfile.NamedTemporaryFile(dir=path.parent) as file:
+        file.write(data)
+        file.flush()
+        os.replace(file.name, path)  # Closing it then finds nothing left to delete.
 
 
 def trim(directory: Path, max_bytes: int = MAX_BYTES) -> None:

@@ -1,8 +1,10 @@
 """Deciding who builds a program, the driver or the layer, and repairing it if that is us."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from globargs.layer.helper import frontend, layout, link, source, wire
+from globargs.layer.helper.variants import Variants
 from globargs.layer.helper.wire import Answer, Kind, Origin, Reader, Request, Verdict
 from globargs.model import tables
 from globargs.model.facts import Plan
@@ -152,10 +154,15 @@ def _collect(units: Sequence[bytes], is_ours: bool) -> Answer:
 def _variant(request: Request) -> Answer:
     """One kernel of a built program, made to require a work-group size."""
     inputs = request.inputs
-    module, name = frontend.spirv_of(inputs.data()), inputs.text()
+    binary, name = inputs.data(), inputs.text()
     size = [inputs.number() for _ in range(3)]
-    module = surgery.specialised(module, dict(inputs.numbered()))
-    return Answer(Verdict.FOR_LAYER, surgery.with_only(module, [name], size), files={})
+    module = _variants(binary, tuple(inputs.numbered())).make(name, size)
+    return Answer(Verdict.FOR_LAYER, module, files={})
+
+
+@lru_cache(maxsize=1)
+def _variants(binary: bytes, constants: tuple[tuple[int, bytes], ...]) -> Variants:
+    return Variants(surgery.specialised(frontend.spirv_of(binary), dict(constants)))
 
 
 def _footprints(request: Request) -> Answer:
