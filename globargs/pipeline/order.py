@@ -18,7 +18,8 @@ from globargs.spirv.binary.enums import Capability, Mode, Space
 if TYPE_CHECKING:
     from globargs.spirv.binary.index import Index
 
-_OPENCL_LANGUAGES = (3, 4, 6)
+_OPENCL_LANGUAGES = (3, 6)
+"""Not 4, which is what DPC++ states for SYCL."""
 _MOST_TUNED = 2 << 20
 _WIDE_MINUS_TWO = (-2).to_bytes(8, "little", signed=True)
 
@@ -58,7 +59,7 @@ def _matches(pattern: str) -> Test:
 
 
 def _in_hip(*opcodes: int) -> Test:
-    """For what HIP promises and OpenCL does not. chipStar's library makes a module OpenCL C."""
+    """For what HIP and SYCL promise. chipStar's library makes a module OpenCL C."""
 
     def applies(it: Product) -> object:
         if not it.index.has(*opcodes):

@@ -1,6 +1,7 @@
 """Float arithmetic that Mesa would round or reorder, against exact fractions."""
 
 import math
+import re
 from fractions import Fraction
 
 import numpy
@@ -79,17 +80,25 @@ KERNEL k(float *v) {
 }"""
 
 
-def test_sums_beside_products_keep_their_order(queue):
+@pytest.mark.parametrize("language", ["Unknown", "OpenCL_CPP"], ids=["HIP", "SYCL"])
+def test_sums_beside_products_keep_their_order(queue, language):
+    text = tools.spirv_dis(tools.translate(tools.compile_hip(ORDER)))
+    module = tools.spirv_as(re.sub(r"OpSource \w+", f"OpSource {language}", text), version="1.4")
     values = numpy.array([2**24, 4, 1, 1.7, 1, 3, *[0] * 7], "f4")
     third, product = values[3], values[3] * numpy.float32(3) * numpy.float32(11)
     assert product != third * numpy.float32(33)
-    kernels.launch(queue, kernels.build(queue, tools.compile_hip(ORDER)), (1,), values)
+    kernels.launch(queue, kernels.build(queue, module), (1,), values)
     assert values[8:].tolist() == [0, product, 0, 84, 11]
 
 
 @pytest.mark.drivers("radeonsi")
-@pytest.mark.parametrize(("contract", "is_fused"), [("fast", True), ("off", False)])
-def test_a_product_is_fused_with_a_sum_if_the_source_allows_it(contract, is_fused):
+@pytest.mark.parametrize(
+    ("flag", "is_fused"),
+    [("-ffp-contract=fast", True), ("-ffp-contract=off", False), ("-ffast-math", True)],
+)
+def test_a_product_is_fused_with_a_sum_if_the_source_allows_it(flag, is_fused):
     source = "KERNEL k(float *v) { v += get_global_id(0); v[0] = v[1] - v[2] * v[3]; }"
-    listing = amd_code.listing(tools.compile_hip(source, f"-ffp-contract={contract}"))
-    assert ("v_fma" in listing, "v_mul_f32" in listing) == (is_fused, not is_fused)
+    bitcode = tools.compile_hip(source, flag)
+    for module in bitcode, tools.translate(bitcode, "--spirv-ext=+SPV_INTEL_fp_fast_math_mode"):
+        listing = amd_code.listing(module)
+        assert ("v_fma" in listing, "v_mul_f32" in listing) == (is_fused, not is_fused)

@@ -1,14 +1,15 @@
-"""HIP lets a compiler fuse a multiplication with an addition. Mesa takes that as leave to reorder.
+"""A compiler may fuse a multiplication with an addition. Mesa takes that as leave to reorder.
 
 That changes the last digits of a sum, and undoes compensated summation altogether. So we fuse
 them ourselves, within a block as AMD's compiler does, and leave Mesa no liberties.
+We fuse `-ffast-math` code too, since Mesa does not know the flag that translators write for it.
 """
 
 from bisect import bisect_left
 from collections.abc import Mapping
 
 from globargs.model.target import Target
-from globargs.spirv.binary import op, std
+from globargs.spirv.binary import groups, op, std
 from globargs.spirv.binary.editor import Code
 from globargs.spirv.binary.enums import Decoration, Mode
 from globargs.spirv.binary.index import View
@@ -18,25 +19,35 @@ from globargs.spirv.ir.program import Program
 SUMMARY = "keeps floating-point sums and products in the order in which they were written"
 
 _NO_LIBERTIES = 0
+_MAY_FUSE = 0x10000
+_STRICT = (Mode.CONTRACTION_OFF, Mode.FAST_MATH_DEFAULT)
+"""Under these, only an operation's own flag lets it fuse."""
 
 
 def run(program: Program, target: Target) -> bool:
     index, outline = program.index, program.outline
-    stated = {*index.decorated(Decoration.FAST_MATH), *index.decorated(Decoration.NO_CONTRACTION)}
+    marks = index.decorated(Decoration.FAST_MATH)
+    flags = {result: index.view(at).parameter for result, at in marks.items()}
+    settled = {
+        result for result, bits in flags.items() if bits == _NO_LIBERTIES or bits & _MAY_FUSE
+    }
+    settled.update(index.decorated(Decoration.NO_CONTRACTION))
     sums, products = (
-        {result: at for result, at in index.by_id(found).items() if result not in stated}
+        {result: at for result, at in index.by_id(found).items() if result not in settled}
         for found in (index.code(op.FAdd, op.FSub), index.code(op.FMul))
     )
-    modes = index.each(op.ExecutionMode)
-    unfused = outline.reached(m.function for m in modes if m.mode == Mode.CONTRACTION_OFF)
+    unfused = outline.reached(m.function for m in index.each(*groups.MODES) if m.mode in _STRICT)
     fusable = {*index.where(Operands.operand_1, products, sums.values())}
     fusable.update(index.where(Operands.operand_2, products, sums.values()))
-    for each in index.views(sorted(fusable)):
-        if outline.body_at(each.at).id not in unfused and _fuse(program, each, products):
-            del sums[each.id]
-    for result in (*sums, *products):
+    fused = {
+        each.id
+        for each in index.views(sorted(fusable))
+        if outline.body_at(each.at).id not in unfused and _fuse(program, each, products)
+    }
+    free = [r for r in (*sums, *products) if r not in flags and r not in fused]
+    for result in free:
         program.editor.add(op.Decorate, result, Decoration.FAST_MATH, _NO_LIBERTIES)
-    return bool(sums or products)
+    return bool(fused or free)
 
 
 def _fuse(program: Program, total: View, products: Mapping[int, int]) -> bool:

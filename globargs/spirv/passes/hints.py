@@ -61,7 +61,12 @@ def _strip(program: Program, needs: Needs) -> None:
     for mark in index.views(index.where(Operands.decoration, kinds, index.find(*_DECORATIONS))):
         if mark.decoration == Decoration.FAST_MATH:
             place = index.place(Operands.parameter, mark.at)
-            editor.words[place] &= ~sum(needs.get("FPFastMathMode", ()))
+            bits = sum(needs.get("FPFastMathMode", ()))
+            # With no flag left it would forbid fusing, which was all that it allowed.
+            if mark.parameter and not mark.parameter & ~bits:
+                editor.remove(mark.at)
+            else:
+                editor.words[place] &= ~bits
         elif mark.decoration in unwanted or mark.parameter in attributes:
             editor.remove(mark.at)
     for merge in index.each(op.LoopMerge) if "LoopControl" in needs else ():
