@@ -48,6 +48,8 @@ class Quirk(Enum):
     UNFUSED_FMA = "rounds the product in an `fma` of doubles"
     ESTIMATES_DIVISION = "only estimates quotients, and the roots of doubles"
     MERGES_CONVERSIONS = "takes two conversions in a row for one"
+    FULL_LAST_SUBGROUP = "gives a work-group's short last subgroup the size of the others"
+    SHALLOW_INLINING = "crashes on a barrier or a subgroup's id in a function that it really calls"
     ROUNDS_REMAINDERS = "rounds `fmod` and its kin, which are exact in C"
     CLAMPS_CONVERSIONS = "clamps a float that is too large for a `char` or a `short`"
     REORDERS_SUMS = "reorders float sums where it may only fuse them with products"

@@ -13,7 +13,7 @@ from globargs.model.quirks import Quirk
 from globargs.pipeline import lowering, steps
 from globargs.pipeline.request import Product
 from globargs.spirv.binary import groups, op, std
-from globargs.spirv.binary.enums import Capability, Mode, Space
+from globargs.spirv.binary.enums import BuiltIn, Capability, Mode, Space
 
 if TYPE_CHECKING:
     from globargs.spirv.binary.index import Index
@@ -104,6 +104,20 @@ def _mixes_spaces(it: Product) -> bool:
 def _has_initializers(it: Product) -> bool:
     modes = it.index.each(op.ExecutionMode)
     return any(each.mode in (Mode.INITIALIZER, Mode.FINALIZER) for each in modes)
+
+
+def _has_own_warps(it: Product) -> object:
+    """Only llvmpipe has."""
+    return it.target and it.target.subgroup_sizes
+
+
+def _reads(*built_ins: int) -> Test:
+    return lambda it: any(kind in built_ins for kind in it.index.built_ins.values())
+
+
+def _may_hide_barriers(it: Product) -> object:
+    counts = _reads(BuiltIn.NUM_SUBGROUPS, BuiltIn.NUM_ENQUEUED_SUBGROUPS, BuiltIn.SUBGROUP_ID)
+    return it.index.has(op.FunctionCall) and (it.index.has(op.ControlBarrier) or counts(it))
 
 
 def _requires_warps(it: Product) -> bool:
@@ -293,11 +307,15 @@ SPIRV = (
     Pass("plain_addresses", _may_hold_disguises, Quirk.SLOW_GLOBAL_READS),
     Pass("null_tests", _has(op.ConvertPtrToU, op.PtrEqual, op.PtrNotEqual), Quirk.LOADS_EAGERLY),
     Pass("guarded_loads", _branches_on_no_radeon, Quirk.LOADS_EAGERLY),
-    Pass("warps", lambda it: it.target and it.target.subgroup_sizes and _requires_warps(it)),
+    Pass("warps", lambda it: _has_own_warps(it) and _requires_warps(it)),
     # After the warps, since it works with the device's own subgroups.
     Pass("work_groups", _has(*groups.SCOPED_GROUPS), Quirk.GROUP_IS_SUBGROUP),
+    # After all that adds barriers.
+    Pass("barriers", lambda it: _has_own_warps(it) and it.index.has(op.ControlBarrier)),
     # After the work-groups, whose code must then count warps and not waves.
     Pass("wide_waves", _requires_warps, Quirk.WIDE_WAVES),
+    # After both kinds of warps, which know their own sizes.
+    Pass("last_subgroup", _reads(BuiltIn.SUBGROUP_SIZE), Quirk.FULL_LAST_SUBGROUP),
     # After the passes that follow a pointer by its steps.
     Pass("offsets", _is_worth_tuning, Quirk.LONG_OFFSETS),
     # After the warps, since it uses the wave as it really is.
@@ -306,6 +324,8 @@ SPIRV = (
     Pass("float_order", _in_hip(op.FAdd, op.FSub, op.FMul), Quirk.REORDERS_SUMS),
     # After all that adds loops or follows a pointer.
     Pass("loop_pointers", _has(op.BranchConditional, op.Switch), Quirk.LOSES_POINTERS),
+    # After all that adds functions, barriers or reads of built-ins.
+    Pass("inlining", _may_hide_barriers, Quirk.SHALLOW_INLINING),
     Pass("compact", _holds(tables.MANIFEST_PREFIX, chipstar.HOLDER)),
     # Last, since the passes above read them. To a driver they would be globals.
     _step("tables", lambda it: it.request.is_loading, steps.drop_tables),

@@ -13,7 +13,12 @@ _AMD_POINTERS = 32
 # From RDNA 3 on, chips have an instruction to add floats atomically, which rusticl does not report.
 _ADDS_FLOATS = r"radeonsi, (navi3\d|phoenix2?|strix\w+|krackan1|gfx1153|gfx120[01]), ACO"
 _ONLY_ON = {
-    "llvmpipe": {Quirk.LOADS_EAGERLY, Quirk.ROUNDS_LOCAL_ADDRESSES, Quirk.UNFUSED_FMA},
+    "llvmpipe": {
+        Quirk.LOADS_EAGERLY,
+        Quirk.ROUNDS_LOCAL_ADDRESSES,
+        Quirk.SHALLOW_INLINING,
+        Quirk.UNFUSED_FMA,
+    },
     "radeonsi": {
         Quirk.SLOW_GLOBAL_READS,
         Quirk.LONG_OFFSETS,

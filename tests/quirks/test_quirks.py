@@ -107,6 +107,8 @@ PROBES = {
         "required_subgroup", "subgroups of 64", "radeonsi", setting="AMDGPU_GPU_ID=vega20"
     ),
     Quirk.GROUP_IS_SUBGROUP: Probe("group_sum", "values: 64 ", "amd"),
+    Quirk.FULL_LAST_SUBGROUP: Probe("last_subgroup", "values: (32|64) ", "amd"),
+    Quirk.SHALLOW_INLINING: Probe("inlining", "SIGSEGV", spared="amd"),
     Quirk.ROUNDS_REMAINDERS: Probe("exact_remainders", r"values: (?!19 )", "amd"),
     Quirk.CLAMPS_CONVERSIONS: Probe("narrow_conversions", "values: 255 "),
     Quirk.FAULTY_MATH: Probe("gamma", "values: 1 ", "amd"),

@@ -8,7 +8,7 @@ import pytest
 
 import globargs
 from tests.spirv import kernels
-from tests.support import tools
+from tests.support import passes, tools
 
 pytestmark = pytest.mark.drivers("llvmpipe")
 
@@ -165,10 +165,11 @@ def test_a_shuffle_in_a_loop_that_counts_in_private_memory(queue):
     assert found.tolist() == [[(n + 26) % 32, both[n - 3], both[n + 3]] for n in range(32)]
 
 
-@pytest.mark.not_on_card("it has warps of 32")
+@pytest.mark.drivers("host")
 @pytest.mark.parametrize(
     "change",
     [
+        "",
         "plan.turns[1] = own",
         "plan.turns[own % 2] = 5",
         "if (own) plan.turns[1] = 5",
@@ -177,9 +178,72 @@ def test_a_shuffle_in_a_loop_that_counts_in_private_memory(queue):
         "frexp((float)own, plan.turns + 1)",
     ],
 )
-def test_a_count_that_may_differ_between_threads_gets_a_warning(queue, change):
-    with pytest.warns(RuntimeWarning, match="some threads of a block may not reach"):
-        kernels.build(queue, shuffles(change))
+def test_threads_wait_for_each_other_only_if_their_counts_may_differ(change):
+    repaired = passes.run("warps", shuffles(change), "llvmpipe").module.to_bytes()
+    assert (b"__globargs_wait" in repaired) == bool(change)
+
+
+def bits(lanes):
+    return sum(1 << lane for lane in lanes)
+
+
+# What the last three quarters of each warp compute. `n` is one of those `lanes`.
+LANE_SETS = {
+    "get_sub_group_eq_mask().x": lambda n, lanes: 1 << n,
+    "get_sub_group_lt_mask().x": lambda n, lanes: bits(range(n)),
+    "get_sub_group_le_mask().x": lambda n, lanes: bits(range(n + 1)),
+    "get_sub_group_gt_mask().x << 20": lambda n, lanes: bits(range(n + 1, 12)) << 20,
+    "get_sub_group_ge_mask().x << 20": lambda n, lanes: bits(range(n, 12)) << 20,
+    "get_sub_group_size()": lambda n, lanes: lanes.stop,
+    "sub_group_elect()": lambda n, lanes: n == 8,
+    "odd.x": lambda n, lanes: bits(lanes[1::2]),
+    "sub_group_inverse_ballot(odd)": lambda n, lanes: n % 2,
+    "sub_group_ballot_bit_extract(odd, n ^ 1)": lambda n, lanes: (n ^ 1) in lanes[1::2],
+    "sub_group_ballot_bit_count(odd)": lambda n, lanes: len(lanes) // 2,
+    "sub_group_ballot_inclusive_scan(odd)": lambda n, lanes: (n - 7) // 2,
+    "sub_group_ballot_exclusive_scan(odd)": lambda n, lanes: (n - 8) // 2,
+    "sub_group_ballot_find_lsb(odd)": lambda n, lanes: 9,
+    "sub_group_ballot_find_msb(odd)": lambda n, lanes: lanes[1::2][-1],
+    "sub_group_non_uniform_all_equal(n / 16 * 0.5)": lambda n, lanes: lanes.stop <= 16,
+    "sub_group_non_uniform_all(n > 7)": lambda n, lanes: 1,
+    "sub_group_clustered_reduce_add(1, 16)": lambda n, lanes: sum(
+        m // 16 == n // 16 for m in lanes
+    ),
+    "sub_group_non_uniform_scan_exclusive_mul(3u)": lambda n, lanes: 3 ** (n - 8) % 2**32,
+    "sub_group_shuffle(n + 100, n ^ 1)": lambda n, lanes: (n ^ 1) + 100 if (n ^ 1) in lanes else 0,
+}
+
+
+def test_masks_ballots_and_clusters_among_some_lanes(queue):
+    source = f"""__attribute__((intel_reqd_sub_group_size(32))) kernel void k(global uint *out) {{
+        uint n = get_sub_group_local_id();
+        if (n < 8) return;
+        uint4 odd = sub_group_ballot(n & 1);
+        out += {len(LANE_SETS)} * get_local_id(0);
+        {"".join(f"*out++ = {text};" for text in LANE_SETS)}
+    }}"""
+    found = numpy.zeros((45, len(LANE_SETS)), "u4")
+    kernels.launch(queue, kernels.build(queue, tools.compile_opencl(source)), (45,), found)
+    for warp, lanes in (found[:32], range(8, 32)), (found[32:], range(8, 13)):
+        for (text, expect), column in zip(LANE_SETS.items(), warp[8:].T.tolist(), strict=True):
+            assert column == [expect(n, lanes) for n in lanes], text
+
+
+def test_the_last_subgroup_is_short_even_in_a_function_that_is_not_inlined(queue):
+    source = """
+    __attribute__((noinline)) uint size(uint times) {
+        uint sum = 0;
+        while (times--) sum += get_sub_group_size() + 100 * get_sub_group_id() + sum / 1000000;
+        return sum;
+    }
+    kernel void k(global uint *out, uint one) {
+        out[get_local_linear_id()] = size(one);
+        out[75] = get_max_sub_group_size();
+    }"""
+    found, kernel = numpy.zeros(76, "u4"), kernels.build(queue, tools.compile_opencl(source))
+    kernels.launch(queue, kernel, (5, 5, 3), found, numpy.uint32(1))
+    *sizes, width = found.tolist()
+    assert sizes == [min(width, 75 - n // width * width) + n // width * 100 for n in range(75)]
 
 
 @pytest.mark.drivers("host")

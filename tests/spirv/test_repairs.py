@@ -34,10 +34,9 @@ KERNEL k(double *out) {
     if (lane < 4) __chip_atomic_add_f64(out + 1 + lane, lane < 3 ? tile[lane] : wide);
 }"""
 WARPS = """
-__attribute__((intel_reqd_sub_group_size(32))) kernel void k(global double *out) {
+__attribute__((intel_reqd_sub_group_size(WIDTH))) kernel void k(global double *out) {
     uint sum = get_local_id(0);
-    if (CONDITION)
-        for (int step = 16; step; step /= 2) sum += sub_group_shuffle_xor(sum, step);
+    for (int step = 16; step; step /= 2) sum += sub_group_shuffle_xor(sum, step);
     uint votes = sub_group_ballot(get_local_id(0) % 3 == 0).x;
     if (get_sub_group_local_id() == 31) {
         out[get_sub_group_id()] = sum;
@@ -87,7 +86,7 @@ def test_float_atomics_under_contention_and_on_nan(driver, queue, level):
 
 @pytest.mark.drivers("llvmpipe")
 def test_warps_of_32_are_emulated(queue):
-    module = tools.compile_opencl(WARPS, "-DCONDITION=1")
+    module = tools.compile_opencl(WARPS, "-DWIDTH=32")
     votes = [sum(1 << n for n in range(32) if (start + n) % 3 == 0) for start in (0, 32)]
     with warnings.catch_warnings():
         warnings.simplefilter("error")
@@ -97,8 +96,8 @@ def test_warps_of_32_are_emulated(queue):
 @pytest.mark.drivers("llvmpipe")
 @pytest.mark.not_on_card("it has warps of 32")
 def test_warps_that_cannot_be_emulated_get_a_warning(queue):
-    module = tools.compile_opencl(WARPS, "-DCONDITION=get_local_id(0) < 32")
-    with pytest.warns(RuntimeWarning, match="'k' needs warps of 32 threads, this device runs 8"):
+    module = tools.compile_opencl(WARPS, "-DWIDTH=128")
+    with pytest.warns(RuntimeWarning, match="'k' needs warps of 128 threads, this device runs 8"):
         run(queue, module, 64, 64, 16)
     assert b"8 lanes" in tools.run(sys.executable, "-m", "globargs", "doctor")
 
@@ -239,3 +238,24 @@ def test_vectors_are_stored_through_a_pointer_that_is_local_or_global(queue):
     found = numpy.zeros(16, "i4")
     kernels.launch(queue, kernels.build(queue, tools.compile_opencl(source)), (8,), found)
     assert found[:8].tolist() == [0x40000000 + n for n in range(8)]
+
+
+@pytest.mark.drivers("llvmpipe")
+def test_a_loop_that_begins_with_a_switch_with_debug_information(queue):
+    source = """KERNEL k(int *out) {
+        int n = 0;
+        do switch (out[n]) {
+            case 0: out[n] = 3; break;
+            case 1: out[n] = 10; break;
+            case 5: out[n] += out[0]; break;
+            default: out[n + 2] = -1;
+        } while (++n < out[4]);
+    }"""
+    flags = ("-O1", "-Xclang", "-debug-info-kind=limited")
+    module = tools.translate(tools.compile_hip(source, *flags))
+    assert re.findall("Op(LoopMerge|Switch)", tools.spirv_dis(module)) == ["LoopMerge", "Switch"]
+    repaired = globargs.lower(module, target="rusticl").module
+    tools.spirv_val(repaired)
+    found = numpy.int32([1, 5, 0, 7, 4, 0])
+    kernels.launch(queue, kernels.build(queue, repaired), (1,), found)
+    assert found.tolist() == [10, 15, 3, 7, 4, -1]

@@ -2,10 +2,11 @@
 
 import math
 
-from globargs.spirv.binary import op, std
+from globargs.spirv.binary import groups, op, std
+from globargs.spirv.ir.code import Instruction
 from globargs.spirv.ir.program import Program
 
-REDUCE, INCLUSIVE, EXCLUSIVE = range(3)
+REDUCE, INCLUSIVE, EXCLUSIVE, CLUSTERED = range(4)
 
 VOTES = {
     **dict.fromkeys((op.GroupAny, op.GroupNonUniformAny), op.LogicalOr),
@@ -36,9 +37,15 @@ EXTREMES = {
 BROADCASTS = (op.GroupBroadcast, op.GroupNonUniformBroadcast)
 
 
+def scope(program: Program, each: Instruction) -> int | None:
+    """Who does a barrier or a collective operation together. None for any other instruction."""
+    has_scope = each.opcode == op.ControlBarrier or each.opcode in groups.SCOPED_GROUPS
+    return program.number(each.execution) if has_scope else None
+
+
 def identity(program: Program, collective: int, type_id: int) -> int:
     """What the first lane gets from an exclusive scan."""
-    bits, step = program.bits(type_id), ARITHMETIC.get(collective)
+    bits, step = program.bits(type_id), (ARITHMETIC | VOTES).get(collective)
     if step == op.LogicalAnd:
         return program.constant(op.ConstantTrue, type_id)
     if step == op.FMul:

@@ -10,6 +10,7 @@ from globargs.spirv.binary.named import Operands
 
 ENDS_THREAD = (1, 0)
 """The weights of a branch whose second way is taken only after a fatal error."""
+_FIXED_AT_TOP = (op.Phi, op.Variable)
 
 
 class Instruction(Operands):
@@ -81,6 +82,11 @@ class Block:
 
     def phis(self) -> list[Instruction]:
         return [each for each in self.instructions if each.opcode == op.Phi]
+
+    def opening(self) -> Instruction:
+        """The first instruction before which other code may stand."""
+        fixed = [n for n, each in enumerate(self.instructions) if each.opcode in _FIXED_AT_TOP]
+        return self.instructions[max(fixed, default=-1) + 1]
 
 
 class Function:

@@ -8,6 +8,7 @@ from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.program import Program
 
 MOST_ITEMS = 1024
+MOST_SUBGROUPS = MOST_ITEMS // 4
 _FENCE = 0x8 | 0x100 | 0x200  # Acquire and release, in local and global memory.
 
 
@@ -16,7 +17,7 @@ class Exchange:
 
     def __init__(self, program: Program, bits: int, count: int) -> None:
         self._program = program
-        self._word = program.editor.integer_type(max(bits, 32))
+        self._word = program.editor.integer_type(bits)
         self._count = count
 
     def write(self, code: Builder, slot: int, value: int) -> None:
@@ -24,16 +25,16 @@ class Exchange:
             value = code.cast(op.Bitcast, code.editor.integer_type(bits), value)
         else:
             value = code.select(value, code.editor.integer(32, 1), code.editor.integer(32, 0))
-        code.do(op.Store, self._place(code, slot), code.cast(op.UConvert, self._word, value))
+        code.do(op.Store, self.place(code, slot), code.cast(op.UConvert, self._word, value))
 
     def read(self, code: Builder, slot: int, type_id: int) -> int:
-        word = code.load(self._place(code, slot))
+        word = code.load(self.place(code, slot))
         if bits := code.program.bits(type_id):
             narrow = code.cast(op.UConvert, code.editor.integer_type(bits), word)
             return code.cast(op.Bitcast, type_id, narrow)
         return code.equals(word, 1)
 
-    def _place(self, code: Builder, slot: int) -> int:
+    def place(self, code: Builder, slot: int) -> int:
         pointer = code.editor.pointer_type(Space.LOCAL, self._word)
         return code.value(op.InBoundsAccessChain, pointer, self._variable, slot)
 

@@ -43,6 +43,11 @@ def linear_id(code: Builder) -> Number:
     return linear(code, [code.built_in(BuiltIn.LOCAL_ID, axis) for axis in range(3)])
 
 
+def block_size(code: Builder) -> Number:
+    x, y, z = (Number(code, code.built_in(BuiltIn.WORKGROUP_SIZE, axis)) for axis in range(3))
+    return (x * y * z).resized(32)
+
+
 def join(code: Builder, collective: int, left: int, right: int) -> int:
     """One step of the reduction, scan or vote with this opcode."""
     if which := collectives.EXTREMES.get(collective):

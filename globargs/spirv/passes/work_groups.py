@@ -14,7 +14,7 @@ from globargs.spirv.analysis.collectives import (
     REDUCE,
     VOTES,
 )
-from globargs.spirv.binary import groups
+from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.enums import BuiltIn, Scope
 from globargs.spirv.binary.named import Operands
 from globargs.spirv.ir.builder import Builder, replace_each
@@ -22,12 +22,12 @@ from globargs.spirv.ir.code import Instruction
 from globargs.spirv.ir.numbers import Number
 from globargs.spirv.ir.program import Program
 from globargs.spirv.passes import idioms
-from globargs.spirv.passes.exchange import MOST_ITEMS, Exchange, barrier
+from globargs.spirv.passes.exchange import MOST_SUBGROUPS, Exchange, barrier
 from globargs.support.names import show
 
 SUMMARY = "extends reductions, scans, votes and broadcasts from a warp to the whole block"
 
-_FEWEST_LANES = 4
+_RELAXED = 0
 
 
 def run(program: Program, target: Target) -> bool:
@@ -36,18 +36,18 @@ def run(program: Program, target: Target) -> bool:
     scopes = index.declared.keys() & index.column(Operands.execution, scoped)
     whole = {scope for scope in scopes if program.number(scope) == Scope.WORKGROUP}
     wanted = index.by_id(index.where(Operands.execution, whole, scoped))
-    exchange = cache(partial(Exchange, program, count=MOST_ITEMS // _FEWEST_LANES))
+    exchange = cache(partial(Exchange, program, count=MOST_SUBGROUPS))
 
     def build(code: Builder, each: Instruction) -> int:
         _check(code, each)
-        value = each.predicate if each.opcode in VOTES else each.value
+        if each.opcode in VOTES:
+            return _vote(code, exchange(32), each)
+        bits = program.bits(program.scalar_type(each.type))
+        shared = exchange(max(bits, 32))
+        if bits == 32 and ARITHMETIC.get(each.opcode) == op.IAdd and each.operation == REDUCE:
+            return code.by_component(each.type, partial(_count, code, shared), each.value)
         whole_group = _broadcast if each.opcode in BROADCASTS else _gather
-
-        def for_scalar(scalar: int) -> int:
-            bits = max(program.bits(program.type_of(scalar)), 32)
-            return whole_group(code, exchange(bits), each, scalar)
-
-        return code.by_component(each.type, for_scalar, value)
+        return code.by_component(each.type, partial(whole_group, code, shared, each), each.value)
 
     functions = program.functions_at(wanted.values())
     return replace_each(program, functions, lambda each: each.id in wanted, build)
@@ -59,6 +59,26 @@ def _check(code: Builder, each: Instruction) -> None:
         name = code.program.outline.name(code.function.id)
         cause = f"{show(name)} asks a whole block for an operation that rusticl has only for a warp"
         raise Unrepairable(Obstacle(name, cause, "pass the values through shared memory"))
+
+
+def _vote(code: Builder, exchange: Exchange, each: Instruction) -> int:
+    is_any, one = VOTES[each.opcode] == op.LogicalOr, code.editor.integer(32, 1)
+    decides = each.predicate if is_any else code.compute(op.LogicalNot, each.predicate)
+    count = _count(code, exchange, code.select(decides, one, code.like(one, 0)))
+    return code.compare(op.INotEqual if is_any else op.IEqual, count, code.like(one, 0))
+
+
+def _count(code: Builder, exchange: Exchange, value: int) -> int:
+    """Unlike `_gather` it can do without the warps that have returned, as HIP's votes must."""
+    zero, type_id = code.like(value, 0), code.program.type_of(value)
+    exchange.write(code, zero, zero)
+    barrier(code)
+    how = code.like(value, Scope.WORKGROUP), code.like(value, _RELAXED)
+    code.value(op.AtomicIAdd, type_id, exchange.place(code, zero), *how, value)
+    barrier(code)
+    total = exchange.read(code, zero, type_id)
+    barrier(code)
+    return total
 
 
 def _broadcast(code: Builder, exchange: Exchange, each: Instruction, value: int) -> int:
@@ -75,13 +95,12 @@ def _broadcast(code: Builder, exchange: Exchange, each: Instruction, value: int)
 def _gather(code: Builder, exchange: Exchange, each: Instruction, value: int) -> int:
     type_id, scope = code.program.type_of(value), code.editor.integer(32, Scope.SUBGROUP)
 
-    def in_subgroup(*operation: int) -> int:
-        return code.value(each.opcode, type_id, scope, *operation, value)
+    def in_subgroup(operation: int) -> int:
+        return code.value(each.opcode, type_id, scope, operation, value)
 
-    is_vote = each.opcode in VOTES
-    is_scan = not is_vote and each.operation != REDUCE
+    is_scan = each.operation != REDUCE
     subgroup = code.load(code.program.built_in(BuiltIn.SUBGROUP_ID))
-    exchange.write(code, subgroup, in_subgroup() if is_vote else in_subgroup(REDUCE))
+    exchange.write(code, subgroup, in_subgroup(REDUCE))
     barrier(code)
 
     # Every work-item joins the parts in the same order, so that all get the same float.

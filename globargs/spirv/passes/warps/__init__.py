@@ -1,81 +1,105 @@
 """llvmpipe ignores the subgroup size that a kernel requires, so shuffles and votes go wrong.
 
-They are emulated in local memory, with barriers. That is sound only if every work-item of the block
-reaches each of them. Any other such kernel gets a warning.
+They are emulated in local memory, with barriers. Where some work-items of the block may not reach
+one, the rest first wait for each other.
 """
+
+from collections.abc import Callable, Set
+from functools import partial
 
 from globargs.model.target import Target
 from globargs.spirv.analysis import uniformity
 from globargs.spirv.binary import op
 from globargs.spirv.binary.enums import Mode
 from globargs.spirv.ir.builder import Builder
-from globargs.spirv.ir.code import Instruction
+from globargs.spirv.ir.code import Function, Instruction
 from globargs.spirv.ir.program import Program
-from globargs.spirv.passes.warps import emulate
+from globargs.spirv.passes.turns import Turns
+from globargs.spirv.passes.warps import emulate, stops
 from globargs.support.names import show
 
 SUMMARY = "emulates the warp width that a kernel requires"
 
+_ON_BOTH_SIDES = "it has warp operations on both sides of a branch, which may split a warp"
+
 
 def run(program: Program, target: Target) -> bool:
-    changed = False
+    changed, turns = False, Turns(program)
     for each in program.index.each(op.ExecutionMode):
         if each.mode == Mode.SUBGROUP_SIZE and each.parameter not in target.subgroup_sizes:
-            kernel, width = each.function, each.parameter
-            if not (uses := _uses(program, kernel)):
+            kernel = _Kernel(program, each.function, each.parameter)
+            if not kernel.uses:
                 continue
-            if why := _hindrance(program, kernel, uses, width):
-                program.warnings.append(
-                    f"{show(program.outline.name(kernel))} needs warps of {width} threads, "
-                    f"this device runs {target.subgroup_sizes[0]}, and {why}; "
-                    "its results may be wrong"
-                )
-            else:
-                _emulate(program, kernel, uses, width)
+            if not (doubt := kernel.hindrance()):
+                doubt = "" if kernel.emulate(turns) else _ON_BOTH_SIDES
                 program.editor.remove(each.at)
                 changed = True
+            if doubt:
+                program.warnings.append(
+                    f"{show(program.outline.name(each.function))} needs warps of {each.parameter} "
+                    f"threads, this device runs {target.subgroup_sizes[0]}, and {doubt}; "
+                    "its results may be wrong"
+                )
     return changed
 
 
-Uses = dict[int, list[tuple[int, Instruction]]]
-"""By function, each instruction that depends on the width, with its block."""
-
-
-def _uses(program: Program, kernel: int) -> Uses:
-    found = {
-        result: [
-            (block.id, each)
-            for block in program.function(result).blocks
-            for each in block.instructions
-            if emulate.depends_on_width(program, each)
+class _Kernel:
+    def __init__(self, program: Program, kernel: int, width: int) -> None:
+        self._program = program
+        self._id = kernel
+        self._width = width
+        self._reached = sorted(program.outline.reached([kernel]))
+        self._depends = partial(emulate.depends_on_width, program)
+        self.uses = [
+            each
+            for result in self._reached
+            for each in filter(self._depends, program.function(result).instructions())
         ]
-        for result in sorted(program.outline.reached([kernel]))
-    }
-    return {result: uses for result, uses in found.items() if uses}
 
+    def hindrance(self) -> str:
+        if self._width > emulate.MOST_LANES:
+            return f"globargs emulates at most {emulate.MOST_LANES}"
+        if not all(map(emulate.is_supported, self.uses)):
+            return "it uses a subgroup operation that globargs cannot emulate"
+        return ""
 
-def _hindrance(program: Program, kernel: int, uses: Uses, width: int) -> str:
-    if width > emulate.MOST_LANES:
-        return f"globargs emulates at most {emulate.MOST_LANES}"
-    collective = [use for found in uses.values() for use in found if use[1].opcode != op.Load]
-    if not all(emulate.is_supported(program, each) for found in uses.values() for _, each in found):
-        return "it uses a subgroup operation that globargs cannot emulate"
-    divergent = uniformity.divergent_blocks(program, kernel) if collective else set()
-    if any(block in divergent for block, _ in collective):
-        return (
-            "they cannot be emulated, since some threads of a block may not reach a warp operation"
-        )
-    return ""
+    def emulate(self, turns: Turns) -> bool:
+        """In copies of the functions, which other kernels may share. False if there is a doubt."""
+        program, kernel = self._program, self._program.function(self._id)
+        divergent = self._divergent()
+        meeting = self._reaching(partial(stops.is_meeting, program)) if divergent else []
+        is_certain = stops.Stops(program, meeting).are_in_order(divergent)
 
+        affected = self._reaching(self._depends)
+        originals = {function.id: function for function in (*affected, *meeting)}
+        copies = {f.id: f if f is kernel else program.clone(f)[0] for f in originals.values()}
+        for function in copies.values():
+            function.rename({original: copy.id for original, copy in copies.items()})
+        stops.Stops(program, [copies[function.id] for function in meeting]).add(turns)
 
-def _emulate(program: Program, kernel: int, uses: Uses, width: int) -> None:
-    """In copies of the functions, which other kernels may share."""
-    outline = program.outline
-    affected = [f for f in sorted(outline.reached([kernel])) if outline.reached([f]) & uses.keys()]
-    copies = {f: program.clone(program.function(f))[0] for f in affected if f != kernel}
-    exchange = emulate.exchange_for(program, [each for found in uses.values() for _, each in found])
-    for function in (program.function(kernel), *copies.values()):
-        function.rename({original: copy.id for original, copy in copies.items()})
-        code = Builder(program, function)
-        for each in code.visit(lambda each: emulate.depends_on_width(program, each)):
-            code.define(each, emulate.Warp(code, width, exchange).build(each))
+        memory = emulate.memory_for(program, self.uses)
+        for function in copies.values():
+            code = Builder(program, function)
+            for each in code.visit(self._depends):
+                code.define(each, emulate.Warp(code, self._width, memory).build(each))
+        if meeting:
+            emulate.begin(program, kernel, memory)
+            turns.enclose(kernel)
+        return is_certain
+
+    def _divergent(self) -> Set[int]:
+        """Nothing, if all work-items reach each warp operation."""
+        program = self._program
+        is_collective = partial(emulate.is_collective, program)
+        blocks = (block for f in self._reached for block in program.function(f).blocks)
+        held = {block.id for block in blocks if any(map(is_collective, block.instructions))}
+        divergent = uniformity.divergent_blocks(program, self._id) if held else set()
+        return divergent if divergent & held else set()
+
+    def _reaching(self, test: Callable[[Instruction], bool]) -> list[Function]:
+        """The functions that hold or call such an instruction, each after its callees."""
+        function = self._program.function
+        holders = {f for f in self._reached if any(map(test, function(f).instructions()))}
+        below = {f: self._program.outline.reached([f]) for f in self._reached}
+        found = [f for f in self._reached if below[f] & holders]
+        return list(map(function, sorted(found, key=lambda f: len(below[f]))))
