@@ -86,6 +86,7 @@ PROBES = {
     Quirk.GENERIC_IS_GLOBAL: Probe("generic_pointers", LAUNCH_CRASHES),
     Quirk.NULL_IS_ALL_ONES: Probe("null_bits", "values: -1 -1 "),
     Quirk.UNSIGNED_DIFFERENCES: Probe("pointer_differences", f"values: {2**30 - 2} "),
+    Quirk.LOSES_POINTERS: Probe("loop_pointers", "values: 10 1 1 1 0"),
     Quirk.NO_POINTER_CONSTANTS: Probe("pointer_constants", refused("expected 'constant'")),
     Quirk.NO_POINTER_VECTORS: Probe("pointer_vector", refused("is not a scalar type")),
     Quirk.NO_UNTYPED_POINTERS: Probe("untyped_pointer", BUILD_CRASHES, "amd"),

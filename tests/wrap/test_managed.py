@@ -53,6 +53,19 @@ def test_the_host_and_the_module_get_the_same_variables(compiler, linker):
     assert inspect("app").endswith(f"It {NEEDS_RUN}.\nIt will run on rusticl.\n")
 
 
+def test_a_library_that_is_loaded_after_the_runtime(compiler, linker):
+    Path("main.hip").write_text(
+        '__managed__ int status = 3; extern "C" int start() {'
+        "return hipLaunchKernel(0, {}, {}, 0, 0, 0) + status; }"
+    )
+    runtime, library = linker[2], Path("libours.so").absolute()
+    wrap(*compiler, "-fPIC", "-c", "main.hip")
+    wrap("cc", "-shared", "main.o", runtime, "-o", library)
+    Path("app.c").write_text("int start(void); int main(void) { return start() != 3; }")
+    tools.run("cc", "app.c", "-Wl,--no-as-needed", runtime, library, "-o", "app")
+    assert tools.run("./app") == b"status points at 3\n"
+
+
 def test_a_link_without_wrap_is_an_obstacle(compiler, linker):
     wrap(*compiler, "-c", "main.hip")
     tools.run(*linker)

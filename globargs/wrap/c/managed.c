@@ -14,7 +14,7 @@
 
 /* Ours come ahead of chipStar's. They pass on what is not theirs, perhaps to another library's. */
 #define INTERPOSED __attribute__((visibility("protected")))
-#define NEXT(function) ((__typeof__(&function))dlsym(RTLD_NEXT, #function))
+#define NEXT(function) ((__typeof__(&function))next_named(#function))
 
 enum { SUCCESS = 0, INVALID_VALUE = 1, INVALID_SYMBOL = 13 };
 enum { HOST_TO_DEVICE = 1, ANY_DIRECTION = 4 };
@@ -47,6 +47,12 @@ typedef struct Variable {
 
 static Variable *variables;
 static atomic_bool are_bound;
+
+/* Nothing comes after us in a library that the program loads later than chipStar. */
+static void *next_named(const char *name) {
+    void *next = dlsym(RTLD_NEXT, name);
+    return next ? next : dlsym(RTLD_DEFAULT, name);
+}
 
 static void fail(const char *what, const char *name, int status) {
     fprintf(stderr, "globargs: error: cannot %s the __managed__ variable '%s' (HIP error %d)\n",
