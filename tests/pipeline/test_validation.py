@@ -18,17 +18,17 @@ from globargs.spirv.binary import op
 from globargs.spirv.passes import phi_edges
 from globargs.support.errors import Bug
 from tests.spirv import fuzz, support
+from tests.spirv.test_passes import PATHS, Example
 from tests.support import passes, tools
 from tests.support.drivers import CHECKOUT
 from tests.support.passes import is_valid
 
 HISTOGRAM = (CHECKOUT / "examples/histogram.spv").read_bytes()
-FILES = sorted((CHECKOUT / "tests/spirv/passes").glob("*.spvasm"))
 
 
 def judge_damaged(count):
     """What becomes of seeded modules that spirv-val rejects."""
-    seeds = [tools.spirv_as(support.expand(path.read_text())) for path in FILES]
+    seeds = [Example(path).assemble() for path in PATHS]
     seeds = [*filter(is_valid, seeds), *[HISTOGRAM] * 10]
     pick, verdicts = random.Random(1), collections.Counter()
     while verdicts.total() < count:
