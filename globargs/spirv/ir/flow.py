@@ -16,10 +16,7 @@ class Graph:
         self.entry = function.blocks[0].id
         self.blocks = {block.id: block for block in function.blocks}
         self.successors = {block.id: block.successors() for block in function.blocks}
-        self.predecessors: dict[int, list[int]] = {label: [] for label in self.blocks}
-        for label, following in self.successors.items():
-            for successor in following:
-                self.predecessors[successor].append(label)
+        self.predecessors = _reversed(self.successors)
 
     @cached_property
     def order(self) -> list[int]:
@@ -38,6 +35,19 @@ class Graph:
         order = _reverse_postorder({**self.predecessors, EXIT: ends}, EXIT)
         onwards = {label: following or [EXIT] for label, following in self.successors.items()}
         return _immediate_dominators(order, onwards)
+
+
+def dominators_of(successors: Edges, entry: int) -> dict[int, int]:
+    """As `Graph.dominators`, for a function that is not decoded."""
+    return _immediate_dominators(_reverse_postorder(successors, entry), _reversed(successors))
+
+
+def _reversed(edges: Edges) -> dict[int, list[int]]:
+    sources: dict[int, list[int]] = {label: [] for label in edges}
+    for label, following in edges.items():
+        for successor in following:
+            sources[successor].append(label)
+    return sources
 
 
 def _reverse_postorder(edges: Edges, root: int) -> list[int]:
