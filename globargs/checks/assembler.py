@@ -10,6 +10,7 @@ from globargs.spirv.binary.editor import instruction, string
 _MAGIC = 0x07230203
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|;.*|\S+')
 _FLOAT_FORMATS = {16: "<e", 32: "<f", 64: "<d"}
+_OF_DEBUG_INFO = {"DebugCompilationUnit": 1, "DebugScope": 23, "DebugSource": 35, "OpenCL_C": 3}
 _WITH_NUMBER = (op.Constant, op.SpecConstant)
 
 
@@ -61,6 +62,8 @@ class _Assembler:
 
 def _named(opcode: int, kinds: list[str], token: str) -> int:
     """A kind that has been met goes to the back of `kinds`, as two kinds may share a name."""
+    if opcode == op.ExtInst and token in _OF_DEBUG_INFO:
+        return _OF_DEBUG_INFO[token]
     if opcode in (op.ExtInst, op.SpecConstantOp):
         return int(getattr(std if opcode == op.ExtInst else op, token))
     names = token.split("|")

@@ -9,7 +9,6 @@ from globargs.checks.code import Case, Code, Value
 from globargs.checks.device import Job
 from globargs.checks.types import I8, I64, VOID
 
-MINOR_VERSION = 4
 _MOST_COST = 40
 _MOST_LOCAL_BYTES = 16384
 _CAPABILITIES = (
@@ -47,12 +46,12 @@ def offsets(codes: Sequence[Code]) -> list[int]:
 def job(codes: Sequence[Code]) -> Job:
     setting = codes[0].case.setting
     memory = b"".join(code.memory for code in codes)
-    module = assemble(assembly(codes), MINOR_VERSION)
+    module = assemble(assembly(codes), setting.version)
     return Job(module, memory, setting.grid, setting.block, setting.managed)
 
 
 def assembly(codes: Sequence[Code]) -> str:
-    frame = _frame(codes)
+    frame, setting = _frame(codes), codes[0].case.setting
 
     def section(name: str) -> list[str]:
         return [
@@ -62,14 +61,15 @@ def assembly(codes: Sequence[Code]) -> str:
         ]
 
     declarations = dict.fromkeys(section("declarations"))
-    interface = [line.split()[0] for line in declarations if " = OpVariable " in line]
+    variables = [line.split() for line in declarations if " = OpVariable " in line]
+    interface = [words[0] for words in variables if setting.version >= 4 or "Input" in words]
     pointers = [types.pointer(space, I8) for space in _SPACES]
     lines = [
         *sorted(set(section("headings"))),
         '%std = OpExtInstImport "OpenCL.std"',
         "OpMemoryModel Physical64 OpenCL",
         " ".join(['OpEntryPoint Kernel %k "k"', *interface]),
-        *(f"OpExecutionMode %k {mode}" for mode in frame.case.setting.modes),
+        *(f"OpExecutionMode{'Id' * ('%' in mode)} %k {mode}" for mode in setting.modes),
         *section("notes"),
         *dict.fromkeys(section("annotations")),
         *declarations,

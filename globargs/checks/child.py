@@ -6,20 +6,18 @@ import signal
 import sys
 import warnings
 from multiprocessing.connection import Connection
-from typing import TYPE_CHECKING
 
 import pyopencl as cl
 
+from globargs.checks import managed
+from globargs.checks.device import Job
 from globargs.support import tools
-
-if TYPE_CHECKING:
-    from globargs.checks.device import Job
 
 _MOST_BYTES = 4 << 30
 
 
 def main() -> None:
-    descriptor, platform, number, seconds = map(int, sys.argv[1:])
+    descriptor, platform, number = map(int, sys.argv[1:])
     connection = Connection(descriptor)
     # A build that never ends may also never stop growing.
     tools.limit(0, {resource.RLIMIT_CORE: 0, resource.RLIMIT_DATA: _MOST_BYTES})
@@ -28,11 +26,11 @@ def main() -> None:
     queue = cl.CommandQueue(cl.Context([device]))
     connection.send(b"")
     while True:
-        job = connection.recv()
+        job, seconds = connection.recv()
         # Should the parent be killed meanwhile, nothing else would end a hang.
         signal.alarm(2 * seconds)
         try:
-            outcome: bytes | str = _run(queue, job)
+            outcome = _run(queue, job)
         except cl.Error as error:
             outcome = f"failed ({str(error).splitlines()[0].partition(' - ')[0]})"
         signal.alarm(0)
@@ -40,12 +38,14 @@ def main() -> None:
         connection.send(outcome)
 
 
-def _run(queue: cl.CommandQueue, job: "Job") -> bytes:
+def _run(queue: cl.CommandQueue, job: Job) -> bytes | str:
     context, flags = queue.context, cl.mem_flags.COPY_HOST_PTR
     kernel = cl.Kernel(cl.Program(context, job.module).build(), "k")
     buffers = [cl.Buffer(context, flags, hostbuf=job.memory) for _ in range(kernel.num_args)]
     for place, buffer in enumerate(buffers):
         kernel.set_arg(place, buffer)
+    if job.managed:
+        return managed.run(queue, kernel, job)
     cl.enqueue_nd_range_kernel(queue, kernel, job.grid, job.block).wait()
     memory = bytearray(len(job.memory))
     cl.enqueue_copy(queue, memory, buffers[0])

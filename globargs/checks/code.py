@@ -47,8 +47,10 @@ class Setting(NamedTuple):
     block: tuple[int, ...] = (64,)
     modes: tuple[str, ...] = ()
     """The kernel's execution modes."""
-    managed: bool = False
-    """The buffer is managed memory, which the host uses without copying or mapping it."""
+    version: int = 4
+    """Of SPIR-V 1."""
+    managed: str = ""
+    """`Shared` or `Host`, for unified memory, which the host neither maps nor copies."""
 
 
 class Case(NamedTuple):

@@ -12,7 +12,7 @@ from globargs.support import tools
 from globargs.support.errors import Error
 
 SECONDS = 20
-HANG = "did not end"
+HANG, SKIPPED = "did not end", "skipped"
 _START_SECONDS = 120
 
 
@@ -23,7 +23,8 @@ class Job(NamedTuple):
     memory: bytes
     grid: tuple[int, ...]
     block: tuple[int, ...]
-    managed: bool = False
+    managed: str = ""
+    """As in `Setting`."""
 
 
 class Reply(NamedTuple):
@@ -36,8 +37,9 @@ class Reply(NamedTuple):
 
 class Device:
     def __init__(self, platform: int, number: int, seconds: int = SECONDS) -> None:
-        self._arguments = str(platform), str(number), str(seconds)
-        self._seconds = seconds
+        self._arguments = str(platform), str(number)
+        self.seconds = seconds
+        """After which a job counts as hung."""
         self._environment = layer.environment()
         self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
         self._output, self._errors = tools.spool_file(), tools.spool_file()
@@ -55,8 +57,8 @@ class Device:
         for file in self._output, self._errors:
             file.seek(0)
             file.truncate()
-        connection.send(job)
-        outcome = self._receive(connection, self._seconds)
+        connection.send((job, self.seconds))
+        outcome = self._receive(connection, self.seconds)
         errors = tools.contents(self._errors).decode(errors="replace")
         ours = [line for line in errors.splitlines() if line.startswith("globargs: ")]
         if isinstance(outcome, str):

@@ -7,11 +7,12 @@ import numpy as np
 
 from globargs.checks import batch
 from globargs.checks.code import Case, Code
-from globargs.checks.device import HANG, Device, Reply
+from globargs.checks.device import HANG, SKIPPED, Device, Reply
 
 _DRIVERS_DOING = "the driver refused"
-Status = Literal["right", "wrong", "warned", "refused", "failed"]
+Status = Literal["right", "wrong", "warned", "refused", "skipped", "failed"]
 """`warned` is a wrong value that globargs warned of. `failed` is an error, a crash or a hang."""
+BAD = ("wrong", "warned", "failed")
 
 
 class Result(NamedTuple):
@@ -59,6 +60,8 @@ def _mistake(code: Code, start: int, reply: Reply) -> str:
 
 
 def judge(name: str, reply: Reply, mistake: str) -> Result:
+    if reply.said.startswith(SKIPPED):
+        return Result(name, "skipped", reply.said.removeprefix(f"{SKIPPED}: "))
     if reply.memory is None:
         is_refused = reply.said.startswith("globargs: error:") and _DRIVERS_DOING not in reply.said
         return Result(name, "refused" if is_refused else "failed", reply.said)

@@ -69,6 +69,17 @@ def _add_inspect(command: argparse.ArgumentParser) -> None:
     command.add_argument("--json", action="store_true", help="print JSON")
 
 
+def _add_doctor(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--test",
+        nargs="?",
+        const="",
+        metavar="PATTERN",
+        help="check the values that each device computes; PATTERN picks checks by name",
+    )
+    command.add_argument("--json", action="store_true", help="with --test, print JSON")
+
+
 def _add_stats(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("input", metavar="IN", help="a module, lowered or not; - is standard input")
@@ -96,7 +107,7 @@ def _add_env(command: argparse.ArgumentParser) -> None:
 _COMMANDS = {
     "lower": ("rewrite a module", _add_lower),
     "inspect": ("show what a module or a binary holds, and whether it will run", _add_inspect),
-    "doctor": ("show devices and tools, and what to install", None),
+    "doctor": ("show devices and tools, and what to install", _add_doctor),
     "wrap": ("run a HIP compiler, and repair its device code for rusticl", _add_wrap),
     "run": ("run a program, and repair its kernels as it loads them", _add_run),
     "env": ("print settings that leave `run` on for every program", _add_env),
@@ -120,6 +131,5 @@ def parser(first_word: str = "") -> argparse.ArgumentParser:
         command = commands.add_parser(
             name, help=summary, description=description, formatter_class=_formatter
         )
-        if add_options:
-            add_options(command)
+        add_options(command)
     return top

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
+from functools import partial
 from types import SimpleNamespace
 
 from globargs import layer
@@ -10,12 +11,25 @@ from globargs.cli.console import Console
 from globargs.llvm import toolchain
 from globargs.pipeline import report
 from globargs.runtime import doctor
+from globargs.support.errors import Error
 
 
 def main(options: SimpleNamespace, console: Console) -> int:
+    if options.test is not None:
+        return _test(options, console)
+    if options.json:
+        raise Error("--json goes with --test", "write `globargs doctor --test --json`")
     tools = report.table(("Tool", "Found", "Needed for"), _tools())
     console.print("\n\n".join([f"globargs {VERSION}", doctor.devices(), tools, layer.status()]))
     return 0
+
+
+def _test(options: SimpleNamespace, console: Console) -> int:
+    from globargs.checks import doctor as checks
+
+    result = checks.test(options.test, partial(console.say, "note"))
+    console.print(result if options.json else checks.as_text(result))
+    return int(not result["passed"])
 
 
 def _tools() -> Iterator[tuple[str, str, str]]:

@@ -14,9 +14,13 @@ class Quirk(Enum):
     NO_IMPORTS = "cannot call a function that the module does not define"
     NO_CALLED_KERNELS = "refuses an entry point that is also called"
     NO_INLINE_ASSEMBLY = "has no inline assembly"
+    NO_SIZE_QUERIES = "refuses OpSizeOf"
+    NO_QUADS = "crashes on a quad operation"
+    NO_FLOAT_MODES = "cannot keep subnormal floats, and may ignore a kernel's rounding mode"
     NO_PIPES = "has no pipes"
     NO_DEVICE_LAUNCHES = "cannot launch a kernel from the device"
     NO_BUILT_IN_CASTS = "never ends the build of a load through a cast of a built-in"
+    NO_TANGLED_LOOPS = "may never finish with a loop that has two entries"
     NO_PRINTF_STARS = "has no `*` for a width or a precision in `printf`"
     PRINTS_ONLY_LITERALS = "prints only a whole constant string for `%s`"
 

@@ -253,6 +253,7 @@ SPIRV = (
         for_validator=True,
         before_linking=True,
     ),
+    Pass("loop_entries", _has(op.BranchConditional, op.Switch), Quirk.NO_TANGLED_LOOPS),
     # Both leave only direct calls, which every later pass counts on.
     Pass("constructors", _has_initializers),
     Pass("function_pointers", lambda it: Capability.FUNCTION_POINTERS in it.index.capabilities),

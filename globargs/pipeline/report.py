@@ -31,9 +31,20 @@ def describe(products: Sequence[Product]) -> Report:
         described["repairs"] = [repair._asdict() for repair in repairs]
         described["obstacles"] = [obstacle(o) for product in products for o in product.obstacles]
         described["validated"] = all(product.is_validated for product in products)
+        described["untested"] = [each for product in products for each in _untested(product)]
         names_of_globals = {entry["name"] for entry in described["globals"]}
         described["managed_memory"] = bool(managed.pointers(names_of_globals))
     return described
+
+
+def _untested(product: Product) -> list[Report]:
+    from globargs.spirv.analysis import evidence
+
+    found = evidence.untested(product.spirv.symbols) if product.module.is_spirv else []
+    return [
+        {"construct": construct, "function": name, "demangled": name and names.demangle(name)}
+        for construct, name in found
+    ]
 
 
 def obstacle(found: Obstacle) -> Report:
@@ -130,6 +141,11 @@ def as_text(report: Report, /) -> str:
 def _verdict(report: Report) -> list[str]:
     repairs = [repair.values() for repair in report["repairs"]]
     obstacles = [f"Obstacle: {o['cause']}; {o['remedy']}" for o in report["obstacles"]]
+    obstacles = obstacles or [
+        names.printable(f"Not tested: {each['construct']}")
+        + (f", in {names.show(each['function'])}" if each["function"] else "")
+        for each in report["untested"]
+    ]
     return [
         table(("Repair", "What it does"), repairs) if repairs else "No repairs.",
         "\n".join([*obstacles, conclusion(report, " once it is repaired" if repairs else "")]),
@@ -142,7 +158,8 @@ def conclusion(report: Report, condition: str) -> str:
     if not report["validated"]:
         condition += ", if it is valid SPIR-V, which was not checked"
     note = f"It {managed.NEEDS_RUN}.\n" if report["managed_memory"] else ""
-    return f"{note}It will run on rusticl{condition}."
+    subject = "globargs cannot tell whether it" if report["untested"] else "It"
+    return f"{note}{subject} will run on rusticl{condition}."
 
 
 def _detail(entry: Report) -> str:

@@ -18,7 +18,9 @@ _UNLINKED = Obstacle(
 def describe(data: bytes, request: Request, warnings: list[str]) -> Report:
     """The lists of all the modules joined, as for a bundle, and `modules` with each one's own."""
     modules = [_one(name, module, request, warnings) for name, module in binaries.modules(data)]
-    keys = ["globals", "kernels", "packs"] + (["repairs", "obstacles"] if request.target else [])
+    keys = ["globals", "kernels", "packs"] + (
+        ["repairs", "obstacles", "untested"] if request.target else []
+    )
     joined: Report = {key: [item for module in modules for item in module[key]] for key in keys}
     if request.target:
         joined["repairs"] = list({repair["name"]: repair for repair in joined["repairs"]}.values())
@@ -47,7 +49,7 @@ def _one(name: str, module: bytes, request: Request, warnings: list[str]) -> Rep
         if not request.target:
             raise Error(f"{names.printable(name)}: {error.cause}", error.remedy) from None
         obstacle = report.obstacle(Obstacle(None, f"the module {error.cause}", error.remedy))
-        unknown = {"repairs": [], "validated": False, "managed_memory": False}
+        unknown = {"repairs": [], "untested": [], "validated": False, "managed_memory": False}
         return heading | report.describe([]) | unknown | {"obstacles": [obstacle]}
     warnings += [f"{names.printable(name)}: {warning}" for warning in result.warnings]
     return heading | result.report

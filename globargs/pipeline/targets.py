@@ -18,6 +18,7 @@ _ONLY_ON = {
         Quirk.ROUNDS_LOCAL_ADDRESSES,
         Quirk.SHALLOW_INLINING,
         Quirk.UNFUSED_FMA,
+        Quirk.NO_QUADS,
     },
     "radeonsi": {
         Quirk.SLOW_GLOBAL_READS,

@@ -64,12 +64,16 @@ def declare_resident(kernel: cl.Kernel, kind: MemoryKind, addresses: Sequence[in
     _check(declare(kernel.int_ptr, name, ctypes.sizeof(array), array), "make memory resident")
 
 
-@cache
-def _pointer_setter(platform: int) -> Any:
+def extension_address(platform: int, name: str) -> Any:
     find = _function(
         "clGetExtensionFunctionAddressForPlatform", c_void_p, c_void_p, ctypes.c_char_p
     )
-    address = find(platform, b"clSetKernelArgDevicePointerEXT")
+    return find(platform, name.encode())
+
+
+@cache
+def _pointer_setter(platform: int) -> Any:
+    address = extension_address(platform, "clSetKernelArgDevicePointerEXT")
     if not address:
         raise Error(f"the driver lists {ADDRESS_EXTENSION} but lacks it", "use memory='buffer'")
     return ctypes.CFUNCTYPE(c_int32, c_void_p, c_uint32, c_uint64)(address)

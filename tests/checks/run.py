@@ -8,7 +8,7 @@ import re
 import sys
 from collections import Counter
 
-from globargs.checks import batch, cases, sweep
+from globargs.checks import batch, cases, selection, sweep
 from globargs.checks.device import Device
 
 
@@ -17,13 +17,18 @@ def main():
     parser.add_argument("pattern", nargs="?", default="", help="a regular expression for names")
     parser.add_argument("--family", choices=cases.FAMILIES, action="append")
     parser.add_argument("--seed", type=int, default=0, help="picks operands and vector widths")
+    parser.add_argument("--covering", action="store_true", help="only the part that CI runs")
     parser.add_argument("--show", action="store_true", help="print the assembly, and run nothing")
     parser.add_argument("--seconds", type=int, default=120, help="after which a kernel has hung")
     options = parser.parse_args()
     chosen = [
         case
         for family in options.family or cases.FAMILIES
-        for case in cases.FAMILIES[family]()
+        for case in (
+            selection.covering(family, options.seed)
+            if options.covering
+            else cases.FAMILIES[family]()
+        )
         if re.search(options.pattern, case.name)
     ]
     if options.show:
@@ -36,7 +41,7 @@ def main():
             if result.status != "right":
                 print(f"{result.status:8}{result.name}: {result.detail}", flush=True)
     print(", ".join(f"{count} {status}" for status, count in counts.items()))
-    return int(bool(counts["wrong"] or counts["failed"]))
+    return int(any(counts[status] for status in sweep.BAD))
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ class Probe(NamedTuple):
     def code(self):
         if self.path.suffix == ".cl":
             return self.path.read_bytes()
-        return tools.spirv_as(expand(self.path.read_text()))
+        return tools.spirv_as(expand(self.path.read_text()), version=self.says("VERSION", "1.2"))
 
     def transcript(self, folder):
         host = ["python", "-u", "-m", "tests.quirks.bare_host", self.says("ITEMS", "1")]
@@ -78,6 +78,10 @@ PROBES = {
     Quirk.NO_IMPORTS: Probe("import", refused("Unresolved external reference")),
     Quirk.NO_CALLED_KERNELS: Probe("called_kernels", refused("may not be targeted by both")),
     Quirk.NO_INLINE_ASSEMBLY: Probe("inline_assembly", refused("Asm(Target)?INTEL")),
+    Quirk.NO_SIZE_QUERIES: Probe("size_query", refused("SpvOpSizeOf")),
+    Quirk.NO_QUADS: Probe("quad", "(?s)Unsupported intrinsic.*quad_swap"),
+    Quirk.NO_FLOAT_MODES: Probe("subnormal_floats", refused("Cannot flush to zero and preserve")),
+    Quirk.NO_TANGLED_LOOPS: Probe("loop_entries", "built: .*\nSIGPROF"),
     Quirk.NO_PIPES: Probe("pipe", lacks("Pipes")),
     Quirk.NO_DEVICE_LAUNCHES: Probe("device_launch", lacks("DeviceEnqueue")),
     Quirk.NO_BUILT_IN_CASTS: Probe("built_in_bytes", BUILD_NEVER_ENDS),

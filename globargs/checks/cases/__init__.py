@@ -28,5 +28,6 @@ FAMILIES = {
     "warps and blocks": groups.cases,
     "launches": launches.cases,
     "wide blocks": launches.wide_blocks,
+    "managed memory": launches.managed_memory,
     "printf": printing.cases,
 }

@@ -9,7 +9,7 @@ import numpy as np
 from globargs.checks import types
 from globargs.checks.cases.memory import WRITABLE, Place
 from globargs.checks.cases.shapes import scalars
-from globargs.checks.code import Case, Code, Value
+from globargs.checks.code import Case, Code, Setting, Value
 from globargs.checks.types import BOOL, F32, FLOATS, I32, I64, INTEGERS, NUMBERS, Array, Type
 from globargs.spirv.binary.enums import Scope
 
@@ -56,7 +56,7 @@ def cases() -> Iterator[Case]:
         ),
         ("AtomicExchange", NUMBERS, _exchange),
         ("AtomicLoad", NUMBERS, _load_and_store),
-        ("AtomicCompareExchange", INTEGERS, _compare_exchange),
+        ("AtomicCompareExchange", INTEGERS, partial(_compare_exchange, "AtomicCompareExchange")),
         ("AtomicFlagTestAndSet", (I32,), _flag),
     ]
     for name, kinds, write in writers:
@@ -65,6 +65,10 @@ def cases() -> Iterator[Case]:
         for scope in [each for each in SCOPES if each != "device"]:
             usual = [I32 if I32 in kinds else F32]
             yield from scalars(name, usual, partial(write, "global", scope), f"across {scope}")
+    weak = "AtomicCompareExchangeWeak"
+    for space in WRITABLE:
+        write_weak = partial(_compare_exchange, weak, space, "device")
+        yield from scalars(weak, INTEGERS, write_weak, f"in {space}", Setting(version=3))
     for scope in SCOPES:
         yield Case(f"OpMemoryBarrier across {scope}", partial(_fence, scope))
     for scope in "system", "device", "work-group":
@@ -146,14 +150,14 @@ def _load_and_store(space: str, scope: str, code: Code, type_: Type) -> None:
     code.expect(place.held(), new)
 
 
-def _compare_exchange(space: str, scope: str, code: Code, type_: Type) -> None:
+def _compare_exchange(name: str, space: str, scope: str, code: Code, type_: Type) -> None:
     _prepare(code, type_)
     (place, old), (value, new) = _filled(code, space, type_), _operand(code, type_)
     # A guess that is wrong in one bit only, which may be the highest.
     errors = np.ones_like(old) << code.random.integers(0, type_.bits, old.shape).astype(old.dtype)
     guess = np.where(code.random.random(old.shape) < 0.5, old, old ^ errors)
     operands = (*_manner(code, scope, _BOTH), code.word(_RELAXED), value, code.given(type_, guess))
-    code.expect(code.op("AtomicCompareExchange", type_, place.pointer, *operands), old)
+    code.expect(code.op(name, type_, place.pointer, *operands), old)
     code.expect(place.held(), np.where(guess == old, new, old))
 
 

@@ -39,6 +39,8 @@ def cases() -> Iterator[Case]:
         yield from both("Variable", NUMBERS, partial(_table, space), f"in {space}")
     yield from both("ConstantNull", _ALL, _null)
     yield from scalars("SpecConstant", NUMBERS, _specialisable)
+    yield Case("OpCopyLogical", _copy_to_twin)
+    yield Case("OpSizeOf", _size)
     yield Case("OpConstantTrue", _truths)
     yield Case("OpSpecConstantOp", _folded)
 
@@ -121,6 +123,16 @@ def _specialisable(code: Code, type_: Type) -> None:
     value = code.declare("SpecConstant", type_, 42)
     code.decorate(value, "SpecId", NUMBERS.index(type_))
     code.expect(code.declare("SpecConstantComposite", type_.times(2), value, value), np.array(42))
+
+
+def _copy_to_twin(code: Code) -> None:
+    (value, numbers), twin = code.sample(I32), types.declared("twin", f"OpTypeStruct {I32}", I32)
+    copy = code.op("CopyLogical", twin, code.op("CompositeConstruct", types.struct(I32), value))
+    code.expect(code.op("CompositeExtract", I32, copy, 0), numbers)
+
+
+def _size(code: Code) -> None:
+    code.expect(code.op("SizeOf", I32, code.private(types.struct(I8, F64, I16))), np.array(24))
 
 
 def _truths(code: Code) -> None:

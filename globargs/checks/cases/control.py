@@ -15,6 +15,7 @@ from globargs.checks.types import BOOL, F32, I8, I32, I64, INTEGERS, NUMBERS, VO
 _LOOP_CONTROLS = ("None", "Unroll", "DontUnroll", "PartialCount 2")
 # Its OpSource would make the other cases of a kernel OpenCL C, of which less is promised.
 _ALONE = Setting((64,))
+_GRAPHS, _BLOCKS, _STEPS = 8, 7, 20
 _ATTRIBUTES = ("NoAlias", "NoCapture", "NoWrite")
 _PARAMETER_DECORATIONS = ("Restrict", "Volatile", "Alignment 4", "MaxByteOffset 4")
 
@@ -25,6 +26,8 @@ def cases() -> Iterator[Case]:
     for control in _LOOP_CONTROLS:
         yield Case(f"OpLoopMerge {control}", partial(_loop, control))
     yield Case("OpBranch into the middle of a loop", _irreducible)
+    for number in range(_GRAPHS):
+        yield Case(f"OpBranchConditional in random graph {number}", _random_graph)
     yield from both("FunctionCall", (*NUMBERS, BOOL), _call)
     for space in READABLE:
         yield Case(f"OpFunctionCall with a pointer to {space}", partial(_call_with_pointer, space))
@@ -34,6 +37,7 @@ def cases() -> Iterator[Case]:
     yield from scalars("ExpectKHR", (*INTEGERS, BOOL), _expectation)
     yield Case("OpDecorate NoSignedWrap", _no_wrap)
     yield Case("OpDecorate FPFastMathMode", _fast_math)
+    yield Case("OpDecorateId", _alignment_by_id)
     yield Case("OpGroupDecorate", _decoration_group)
     yield Case("OpLine", _remarks, _ALONE)
 
@@ -112,6 +116,43 @@ def _irreducible(code: Code) -> None:
     code.do("BranchConditional", goes_on, first, after)
     code.begin(after)
     code.expect(code.op("Load", I32, total), np.where(is_whole, 33, 34))
+
+
+def _random_graph(code: Code) -> None:
+    """Each block uses up a bit of the input to choose the next. Loops overlap at random."""
+    route, routes = code.below(1 << _STEPS)
+    route = code.op("BitwiseOr", I32, route, code.word(1 << _STEPS))
+    jumps = code.random.integers(0, _BLOCKS, _BLOCKS)
+    before, after = code.names(2)
+    tops, ends, rests, totals = (code.names(_BLOCKS) for _ in range(4))
+    code.go_to(before)
+    code.do("Branch", tops[0])
+    for block in range(_BLOCKS):
+        sources = sorted({(block - 1) % _BLOCKS, *np.flatnonzero(jumps == block)})
+        code.begin(tops[block])
+        rest, total = (
+            code.op(
+                "Phi",
+                I32,
+                *[first, before] * (block == 0),
+                *(f"{ids[s]} {ends[s]}" for s in sources),
+            )
+            for first, ids in ((route, rests), (code.word(0), totals))
+        )
+        tripled = code.op("IMul", I32, total, code.word(3))
+        code.body.append(f"{totals[block]} = OpIAdd {I32} {tripled} {code.word(block)}")
+        code.body.append(f"{rests[block]} = OpShiftRightLogical {I32} {rest} {code.word(1)}")
+        code.do("BranchConditional", code.equals(rest, 1), after, ends[block])
+        code.begin(ends[block])
+        is_odd = code.equals(code.op("BitwiseAnd", I32, rest, code.word(1)), 1)
+        code.do("BranchConditional", is_odd, tops[jumps[block]], tops[(block + 1) % _BLOCKS])
+    code.begin(after)
+    place, wanted = np.zeros_like(routes), np.zeros_like(routes)
+    for step in range(_STEPS + 1):
+        wanted = 3 * wanted + place
+        place = np.where(routes >> step & 1, jumps[place], (place + 1) % _BLOCKS)
+    code.expect(code.op("Phi", I32, *map(" ".join, zip(totals, tops, strict=True))), wanted)
+    code.cost = 5
 
 
 def _call(code: Code, type_: Type) -> None:
@@ -198,6 +239,14 @@ def _fast_math(code: Code) -> None:
     result = code.op("FDiv", F32, code.given(F32, a), code.given(F32, b))
     code.decorate(result, "FPFastMathMode", "NotNaN|NotInf|NSZ|AllowRecip|Fast")
     code.expect(result, near(a.astype(np.float64) / b, 4))
+
+
+def _alignment_by_id(code: Code) -> None:
+    (numbers,) = code.samples(I32)
+    pointer = holding(code, "global", I32, numbers)
+    for name in "AlignmentId", "MaxByteOffsetId":
+        code.annotations.append(f"OpDecorateId {pointer} {name} {code.word(4)}")
+    code.expect(code.op("Load", I32, pointer), numbers)
 
 
 def _decoration_group(code: Code) -> None:

@@ -173,7 +173,9 @@ def _remainder(name: str, code: Code, type_: Type) -> None:
     a, b = code.samples(type_, type_)
     result = code.op(name, type_, code.given(type_, a), code.given(type_, b))
     wanted = widened((np.fmod if name == "FRem" else np.mod)(a, b))
-    code.expect(result, near(wanted, 0, free=b == 0, signed_zero=False))
+    rest = abs(np.fmod(a, b))
+    is_flushed = (type_.bits == 32) & (rest > 0) & (rest < np.finfo(a.dtype).tiny)
+    code.expect(result, near(wanted, 0, free=(b == 0) | is_flushed, signed_zero=False))
     code.cost = 4
 
 

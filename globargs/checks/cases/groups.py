@@ -46,6 +46,8 @@ _SHUFFLES: dict[str, Callable[[Array, Array, int], Array]] = {
     "GroupNonUniformShuffleUp": lambda lane, n, width: lane - n,
     "GroupNonUniformShuffleDown": lambda lane, n, width: lane + n,
     "GroupNonUniformRotateKHR": lambda lane, n, width: (lane + n) % width,
+    "GroupNonUniformQuadBroadcast": lambda lane, n, width: lane & ~3 | n,
+    "GroupNonUniformQuadSwap": lambda lane, n, width: lane ^ n + 1,
     "SubgroupShuffleINTEL": lambda lane, n, width: n,
     "SubgroupShuffleXorINTEL": lambda lane, n, width: lane ^ n,
     "SubgroupShuffleUpINTEL": lambda lane, n, width: (lane - n) % width,
@@ -61,6 +63,7 @@ _VOTES: dict[str, Callable[[Array], object]] = {
 # By a part of an instruction's name. The first that fits counts.
 _NEEDS = {
     "INTEL": ("SubgroupShuffleINTEL", "SPV_INTEL_subgroups"),
+    "Quad": ("GroupNonUniformQuad", ""),
     "Rotate": ("GroupNonUniformRotateKHR", "SPV_KHR_subgroup_rotate"),
     "KHR": ("GroupUniformArithmeticKHR", "SPV_KHR_uniform_group_instructions"),
     **dict.fromkeys(("ShuffleUp", "ShuffleDown"), ("GroupNonUniformShuffleRelative", "")),
@@ -216,7 +219,8 @@ def _shuffle(team: Team, type_: Type) -> None:
         choice, choices = code.below(1 << 16)
         last = code.op("UMod", I32, choice, team.width)
     else:
-        last, choices = code.word(3), np.full((code.items, 1), 3)
+        number = 2 if "Quad" in name else 3
+        last, choices = code.word(number), np.full((code.items, 1), number)
     # These two read from a second value where the others would leave the subgroup.
     values = [value] * (2 if name.endswith(("UpINTEL", "DownINTEL")) else 1)
 

@@ -108,6 +108,7 @@ def cases() -> Iterator[Case]:
             if name in _BY_CONSTANT:
                 write = partial(_by_constants, name, rule, is_signed)
                 yield from scalars(name, INTEGERS, write, "by constants")
+    yield Case("OpIAdd i64 with a carry after a shift (s_lshl1_add_u32)", _shifted_sums)
     for name in _WITH_TWO_RESULTS:
         yield from both(name, INTEGERS, partial(_two_results, name))
     for name in "ShiftLeftLogical", "ShiftRightLogical", "ShiftRightArithmetic":
@@ -159,6 +160,22 @@ def _by_constants(name: str, rule: Rule, is_signed: bool, code: Code, type_: Typ
         other = np.full_like(numbers, constant % (1 << type_.bits))
         result = code.op(name, type_, value, code.number(type_, constant))
         code.expect(result, _wrapped(_apply(rule, type_.bits, [numbers, other], is_signed), type_))
+
+
+def _shifted_sums(code: Code) -> None:
+    """On a Radeon, one instruction shifts and adds the low words of values that a wave shares.
+
+    AMD's manual counts the bits that it shifts out as a carry. Mesa takes them to be lost.
+    """
+    numbers = np.array([[0x1_0000_1000], [0x8000_0001]], np.uint64)
+    first = code.start(code.column(I64, numbers), "constant")
+    base, index = (code.op("Load", I64, code.step(first, code.word(n))) for n in range(2))
+    for places in range(1, 5):
+        shifted = code.op(
+            "ShiftLeftLogical", I32, code.op("UConvert", I32, index), code.word(places)
+        )
+        wanted = int(numbers[0, 0]) + (int(numbers[1, 0]) << places & 0xFFFFFFFF)
+        code.expect(code.op("IAdd", I64, base, code.op("UConvert", I64, shifted)), np.array(wanted))
 
 
 def _two_results(name: str, code: Code, type_: Type) -> None:

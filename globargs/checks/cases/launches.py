@@ -6,12 +6,15 @@ from functools import partial
 import numpy as np
 
 from globargs.checks.answers import Answer, exactly
+from globargs.checks.cases.conversions import rounded
 from globargs.checks.cases.groups import SETTINGS
+from globargs.checks.cases.precise import widened
 from globargs.checks.code import Case, Code, Setting
-from globargs.checks.types import F32, I32, I64, Array
+from globargs.checks.types import F32, FLOATS, I32, I64, Array, Type
 
 _SOLID = Setting((12, 6, 4), (6, 3, 2))
-_MODES = ("LocalSize 64 1 1", "LocalSizeHint 64 1 1", "VecTypeHint 5", "ContractionOff")
+_MODES = ("LocalSize 64 1 1", "LocalSizeHint 64 1 1", "VecTypeHint 5")
+_BY_ID = ("LocalSizeId %i32_64 %i32_1 %i32_1", "LocalSizeHintId %i32_64 %i32_1 %i32_1")
 _LANE_MASKS = {
     "Eq": np.equal,
     "Ge": np.greater_equal,
@@ -27,15 +30,36 @@ def cases() -> Iterator[Case]:
         yield Case(f"BuiltIn subgroup ids in {span}", _subgroup_ids, setting)
     for name in _LANE_MASKS:
         yield Case(f"BuiltIn Subgroup{name}Mask", partial(_lane_mask, name), SETTINGS["subgroup"])
-    for mode in _MODES:
-        write = _unfused if mode == "ContractionOff" else _reversal
-        yield Case(f"OpExecutionMode {mode}", write, Setting(modes=(mode,)))
+    for write, modes in (
+        (_reversal, _MODES),
+        (_sized_by_id, _BY_ID),
+        (_unfused, ["ContractionOff"]),
+    ):
+        for mode in modes:
+            yield Case(f"OpExecutionMode {mode.split()[0]}", write, Setting(modes=(mode,)))
+    for name in "DenormPreserve", "RoundingModeRTE", "RoundingModeRTZ", "SignedZeroInfNanPreserve":
+        for type_ in FLOATS:
+            setting = Setting(modes=(f"{name} {type_.bits}",))
+            yield Case(f"OpExecutionMode {name} {type_.name}", partial(_mode, name, type_), setting)
 
 
 def wide_blocks() -> Iterator[Case]:
     for block in (1024,), (600,), (32, 32):
         name = f"a block of {' by '.join(map(str, block))}"
         yield Case(name, _reversal, Setting(block, block))
+
+
+def managed_memory() -> Iterator[Case]:
+    for kind, function in ("Shared", "hipMallocManaged"), ("Host", "hipHostMalloc"):
+        yield Case(f"memory as from {function}", _increment, Setting((4096,), managed=kind))
+
+
+def _increment(code: Code) -> None:
+    (numbers,) = code.samples(I32)
+    column = code.column(I32, numbers)
+    own = code.step(code.start(column), code.item)
+    code.do("Store", own, code.op("IAdd", I32, code.op("Load", I32, own), code.word(1)))
+    code.expect(column, numbers + 1)
 
 
 def _ids(code: Code) -> None:
@@ -103,6 +127,22 @@ def _reversal(code: Code) -> None:
     other = code.op("ISub", I64, code.number(I64, code.block - 1), code.local_item)
     wanted = numbers.reshape(-1, code.block)[:, ::-1].reshape(-1, 1)
     code.expect(code.op("Load", I32, code.step(first, other)), wanted)
+
+
+def _sized_by_id(code: Code) -> None:
+    for size in code.block, 1:
+        code.word(size)
+    _reversal(code)
+
+
+def _mode(name: str, type_: Type, code: Code) -> None:
+    code.require(name, "SPV_KHR_float_controls")
+    a, b = code.random.uniform(1, 2, (2, code.items, 1)).astype(type_.dtype)
+    if name == "DenormPreserve":
+        a *= np.finfo(a.dtype).tiny / 8
+    exact = widened(a) * b
+    wanted = rounded(exact, type_, "RTZ") if name.endswith("RTZ") else a * b
+    code.expect(code.op("FMul", type_, code.given(type_, a), code.given(type_, b)), wanted)
 
 
 def _unfused(code: Code) -> None:

@@ -33,7 +33,14 @@ _LACKING = {
         "has an array of variable length",
         "give it a fixed length",
     ),
+    Quirk.NO_SIZE_QUERIES: ((op.SizeOf,), "uses OpSizeOf", "write the size as a constant"),
+    Quirk.NO_QUADS: (
+        (op.GroupNonUniformQuadBroadcast, op.GroupNonUniformQuadSwap),
+        "uses a quad operation",
+        "use a shuffle",
+    ),
 }
+_DENORM_PRESERVE, _ROUND_TO_ZERO = 4459, 4463
 
 
 def find(outline: Outline, target: Target) -> Iterator[Obstacle]:
@@ -62,6 +69,17 @@ def find(outline: Outline, target: Target) -> Iterator[Obstacle]:
         cause = "the module uses untyped pointers, which crash rusticl"
         remedy = "translate it without SPV_KHR_untyped_pointers, or lower its bitcode"
         yield Obstacle(None, cause, remedy)
+    if Quirk.NO_FLOAT_MODES in target.quirks:
+        yield from _float_modes(outline)
+
+
+def _float_modes(outline: Outline) -> Iterator[Obstacle]:
+    for each in outline.index.each(op.ExecutionMode):
+        if each.mode == _ROUND_TO_ZERO or (each.mode, each.parameter) == (_DENORM_PRESERVE, 32):
+            name = outline.name(each.function)
+            what = "rounding towards zero" if each.mode == _ROUND_TO_ZERO else "subnormal floats"
+            cause = f"{show(name)} requires {what}, which rusticl does not support"
+            yield Obstacle(name, cause, "compile it without that execution mode")
 
 
 def _imported(outline: Outline, live: Set[int]) -> Iterator[Obstacle]:

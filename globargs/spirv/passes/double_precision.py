@@ -21,7 +21,6 @@ _FORMULAS: dict[int, Formula] = {
     std.hypot: division.hypot,
     std.length: division.length,
     std.distance: division.distance,
-    std.normalize: division.normalize,
     std.smoothstep: division.smoothstep,
     std.log: logarithms.log,
     std.log2: logarithms.log2,

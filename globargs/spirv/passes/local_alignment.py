@@ -22,6 +22,7 @@ SUMMARY = "splits accesses to local memory that are less aligned than their size
 _VECTOR_LENGTHS = (2, 4)
 # Mesa copies in units of up to this size, whatever the alignment.
 _COPY_UNIT = 4
+_ANY_LOCAL_ADDRESS = 0x7FFFFFFF
 
 
 def run(program: Program, target: Target) -> bool:
@@ -54,6 +55,16 @@ def _widest(program: Program, types: Types, pointer: int) -> int:
     return max((types.bits(part) // 8 for part in parts), default=0)
 
 
+def _untraceable(code: Builder, pointer: int, held: int) -> int:
+    """Mesa would undo a plain cast, and access the whole number again."""
+    if code.program.space_of(pointer) != Space.LOCAL:
+        local = code.program.in_space(code.program.type_of(pointer), Space.LOCAL)
+        pointer = code.value(op.GenericCastToPtr, local, pointer)
+    address = code.address(pointer)
+    address = code.compute(op.BitwiseAnd, address, code.like(address, _ANY_LOCAL_ADDRESS))
+    return code.value(op.ConvertUToPtr, code.editor.pointer_type(Space.LOCAL, held), address)
+
+
 def _split(types: Types, code: Builder, each: Instruction) -> int:
     program, editor = code.program, code.editor
     unit = pointers.alignment(each) or 1
@@ -69,7 +80,7 @@ def _split(types: Types, code: Builder, each: Instruction) -> int:
     if each.opcode != op.CopyMemory and is_numeric and fits_vector:
         # The usual case costs a card nothing.
         pieces = editor.type(op.TypeVector, word, size // unit)
-        pointer = idioms.pointing_to(code, pointer, pieces)
+        pointer = _untraceable(code, pointer, pieces)
         if each.opcode == op.Load:
             loaded = code.value(op.Load, pieces, pointer, *each.memory_operands)
             return code.value(op.Bitcast, moved, loaded)

@@ -8,7 +8,7 @@ from globargs.spirv.binary import op, std
 from globargs.spirv.binary.named import Operands
 from globargs.spirv.ir.numbers import Number, Truth
 from globargs.spirv.ir.program import Program
-from globargs.spirv.passes.numerics import special
+from globargs.spirv.passes.numerics import division, special
 from globargs.spirv.passes.numerics.reals import Real
 from globargs.spirv.passes.numerics.substitution import DIVIDE, Formula, Scalar, Table, substitute
 
@@ -63,6 +63,12 @@ def _as_float(formula: Formula, x: Real, *others: Scalar) -> list[Scalar]:
     return [each.resized(16) if isinstance(each, Real) else each for each in parts]
 
 
+def _normalize(vector: list[Real]) -> list[Real]:
+    if vector[0].width == 16:
+        return [each.resized(16) for each in division.normalize([x.resized(32) for x in vector])]
+    return division.normalize(vector)
+
+
 def _calling(which: int) -> Formula:
     return lambda x, *others: x.call(which, *others)
 
@@ -72,6 +78,7 @@ _OF_ANY_WIDTH: dict[int, Formula] = {
     std.sign: _sign,
     std.nextafter: _nextafter,
     std.fract: _fract,
+    std.normalize: _normalize,
 }
 _GAMMA: dict[int, Formula] = {
     std.tgamma: special.tgamma,

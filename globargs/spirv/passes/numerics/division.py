@@ -1,4 +1,4 @@
-"""Division and square roots, refined from a device's estimates. These need a `mad` that fuses."""
+"""Division and square roots, refined from a device's estimates. Most need a `mad` that fuses."""
 
 import functools
 import math
