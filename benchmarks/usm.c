@@ -13,7 +13,7 @@ static double now(void) {
     return time.tv_sec + time.tv_nsec * 1e-9;
 }
 
-/* HIP flushes after each launch. */
+/* With a flush after each, they cannot all wait behind one comparison of the memory. */
 static void launches(Byte *array) {
     OK(set_pointer(kernel, 0, array));
     for (int i = 0; i < LAUNCHES; i++) {

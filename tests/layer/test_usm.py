@@ -1,11 +1,14 @@
 """Unified shared memory, under AddressSanitizer. The programs in usm/ hold the checks."""
 
 import itertools
+import os
+from pathlib import Path
 
 import pytest
 
 from tests.layer.conftest import HERE, SANITIZED, compile_c
 from tests.layer.test_api import said
+from tests.support import drivers, hipcc, tools
 
 pytestmark = pytest.mark.drivers("llvmpipe")
 
@@ -18,7 +21,9 @@ def run(layer, name, *words, **options):
 
 def bytes_moved(lines, memory=None):
     """To the card and back, of the allocation that the program has named."""
-    start, size = memory or next(words[2:] for words in lines if words[:2] == ["host", "memory"])
+    if not memory:
+        lines = list(itertools.dropwhile(lambda words: words[:2] != ["host", "memory"], lines))
+    start, size = memory or lines[0][2:]
     inside = range(int(start, 16), int(start, 16) + int(size))
     copies = said(lines, "copy")
     return tuple(sum(int(each[2]) for each in copies if int(each[n], 16) in inside) for n in (0, 1))
@@ -47,6 +52,24 @@ def test_only_what_a_command_can_use_moves(layer):
     }
 
 
+@pytest.mark.drivers("amd")
+def test_what_cannot_be_kept_in_step_is_refused(layer):
+    (shim,) = Path(os.environ["OCL_ICD_VENDORS"]).parent.glob("libamdgpu_noop_drm_shim.so")
+    launcher = ["with-rusticl", "--preload", f"{os.environ['GLOBARGS_CI_CARD']} {shim}"]
+    run(layer, "api", "two_devices", launcher=launcher, RUSTICL_ENABLE="radeonsi,llvmpipe")
+
+
 @pytest.mark.parametrize(("seed", "threads"), [(1, 1), (2, 3)])
 def test_random_work_agrees_with_plain_arrays(layer, seed, threads):
     run(layer, "model", seed, 500, threads)
+
+
+@pytest.mark.skipif(not hipcc.HIPCC, reason="HIPCC does not name an installed hipcc")
+def test_a_hip_program_sees_one_memory(layer, tmp_path):
+    headers, program = drivers.CHECKOUT / "tests/chipstar/hipcc", tmp_path / "managed"
+    tools.run(hipcc.HIPCC, "-O2", "-I", headers, HERE / "usm/managed.hip", "-o", program)
+    layer.spy()
+    done = layer.run(*hipcc.command(program))
+    lines = [line.split() for line in done.stdout.decode().splitlines()]
+    assert ["PASSED"] in lines, (done.stdout[-300:], done.stderr)
+    assert bytes_moved(lines) == ((1 << 20, 1 << 20) if layer.driver == "amd" else (0, 0))

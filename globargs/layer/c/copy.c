@@ -11,14 +11,15 @@ static cl_int mark(Submission *job) {
 }
 
 /* rusticl takes a write to a part of an allocation for a write to all of it, and drops what another
- * device holds. */
+ * device holds. A read brings it here first. */
 static cl_int gather(const Submission *job, const void *to) {
+    static char unused;
     Region *region = region_find(job->context, to);
     bool may_be_elsewhere =
         region && region->has_several_devices && region->type == CL_MEM_TYPE_DEVICE_INTEL;
     region_release(region);
-    return may_be_elsewhere ? driver.clEnqueueSVMMigrateMem(job->queue, 1, &to, NULL, 0,
-                                                            job->wait_count, job->wait_list, NULL)
+    return may_be_elsewhere ? driver.clEnqueueSVMMemcpy(job->queue, CL_FALSE, &unused, to, 1,
+                                                        job->wait_count, job->wait_list, NULL)
                             : CL_SUCCESS;
 }
 
@@ -27,7 +28,7 @@ cl_int CL_API_CALL copy_bytes(cl_command_queue queue, cl_bool blocking, void *to
                               cl_event *event_out) {
     Submission job = submission(queue, wait_count, wait_list);
     submit_touch(&job, from, size, READS);
-    submit_touch(&job, to, size, WRITES);
+    submit_touch(&job, to, size, OVERWRITES);
     if (!submit_begin(&job))
         return submit_end(&job, blocking, event_out);
     if (!size && to && from && job.touches.size) { /* radeonsi cannot map no bytes. */
@@ -64,7 +65,7 @@ cl_int CL_API_CALL copy_fill(cl_command_queue queue, void *to, const void *patte
     if (!is_valid_fill(to, pattern, pattern_size, size))
         return CL_INVALID_VALUE;
     Submission job = submission(queue, wait_count, wait_list);
-    bool is_usm = submit_touch(&job, to, size, WRITES);
+    bool is_usm = submit_touch(&job, to, size, OVERWRITES);
     if (!submit_begin(&job) || (job.status = gather(&job, to)))
         return submit_end(&job, CL_FALSE, event_out);
     if (is_usm && !size)

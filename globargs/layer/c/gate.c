@@ -151,7 +151,7 @@ cl_int gate_admit(Command *command, cl_context context, cl_uint wait_count,
                   const cl_event *wait_list) {
     bool writes_host = has_use(command, WRITES_ON_HOST);
     bool publishes = (writes_host || has_use(command, READS_ON_HOST)) && pending_host_is_behind();
-    bool sends = has_use(command, READS) || has_use(command, WRITES);
+    bool sends = has_use(command, READS) || has_use(command, WRITES) || has_use(command, OVERWRITES);
     cl_int status = !publishes && admit_as_things_are(command, sends)
                         ? CL_SUCCESS
                         : admit_behind_new_gate(command, context, publishes, wait_count, wait_list);

@@ -136,3 +136,14 @@ cl_int mirror_fetch(Mirror *mirror, Range range) {
     free(card);
     return status;
 }
+
+cl_int mirror_fetch_whole(Mirror *mirror, Range range) {
+    cl_int status = CL_SUCCESS;
+    for (size_t start = range.start; status == CL_SUCCESS && start < range.end; start += CHUNK) {
+        size_t size = least(CHUNK, range.end - start);
+        status = courier_read(mirror->courier, mirror->twin + start, mirror->base + start, size);
+        if (status == CL_SUCCESS)
+            memcpy(mirror->base + start, mirror->twin + start, size);
+    }
+    return status;
+}

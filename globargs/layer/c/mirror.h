@@ -23,3 +23,5 @@ void mirror_destroy(Mirror *mirror);
 /* `card_is_ahead` if the card's copy may hold writes that were not fetched, or be getting some. */
 cl_int mirror_send(Mirror *mirror, Range range, bool card_is_ahead);
 cl_int mirror_fetch(Mirror *mirror, Range range);
+/* Quicker, for a range that the card wrote all of, so that the host cannot be at work in it. */
+cl_int mirror_fetch_whole(Mirror *mirror, Range range);

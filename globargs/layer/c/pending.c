@@ -3,6 +3,11 @@
 pthread_mutex_t moving = PTHREAD_MUTEX_INITIALIZER, pending_lock = PTHREAD_MUTEX_INITIALIZER;
 Command pending = {.previous = &pending, .next = &pending};
 
+typedef struct {
+    Range range;
+    bool is_whole;
+} Written;
+
 static Buffer stale;         /* References to the regions that have `written` ranges. */
 static atomic_size_t behind; /* Those, the ones being fetched, and the commands that are ahead. */
 static atomic_bool has_lost_track; /* For lack of memory. */
@@ -18,16 +23,16 @@ void pending_add(Command *command) {
     pending.previous = pending.previous->next = command;
 }
 
-static void note_written(Region *region, Range range) {
+static void note_written(Region *region, Written new) {
     Buffer *written = &region->written;
     if (!written->size) {
         append(&stale, &region, sizeof region);
         region->references += !stale.failed;
         behind += !stale.failed;
     }
-    Range *last = written->size ? (Range *)(written->data + written->size) - 1 : NULL;
-    if (!last || range.start < last->start || range.end > last->end)
-        append(written, &range, sizeof range);
+    const Written *last = written->size ? (Written *)(written->data + written->size) - 1 : NULL;
+    if (!last || new.range.start < last->range.start || new.range.end > last->range.end)
+        append(written, &new, sizeof new);
     if (stale.failed || written->failed)
         has_lost_track = true;
 }
@@ -38,8 +43,9 @@ static void note_end(Command *command) {
     for (const Touch *touch = command->touches; touch < command->touches + command->count; touch++)
         if (touch_writes_card(touch) && !command->gate) {
             touch->region->writers--;
+            bool is_whole = touch->use == OVERWRITES && command->event;
             if (!touch->region->is_freed)
-                note_written(touch->region, touch->range);
+                note_written(touch->region, (Written){touch->range, is_whole});
         }
     command->is_ahead = false;
     behind--;
@@ -121,28 +127,32 @@ static void note_ends(void) {
             note_end(each);
 }
 
-static int by_start(const void *one, const void *other) {
-    size_t first = ((const Range *)one)->start, second = ((const Range *)other)->start;
-    return (first > second) - (first < second);
+/* Whole ranges first, and each kind by its start. */
+static int in_order(const void *one, const void *other) {
+    const Written *first = one, *second = other;
+    if (first->is_whole != second->is_whole)
+        return second->is_whole - first->is_whole;
+    return (first->range.start > second->range.start) - (first->range.start < second->range.start);
 }
 
 static cl_int fetch(Region *region) {
     pthread_mutex_lock(&pending_lock);
-    Range *ranges = (Range *)region->written.data;
-    size_t count = region->written.size / sizeof *ranges;
+    Written *all = (Written *)region->written.data;
+    size_t count = region->written.size / sizeof *all;
     region->written = (Buffer){0};
     pthread_mutex_unlock(&pending_lock);
     if (count)
-        qsort(ranges, count, sizeof *ranges, by_start);
+        qsort(all, count, sizeof *all, in_order);
     cl_int status = CL_SUCCESS;
     for (size_t i = 0; status == CL_SUCCESS && i < count;) {
-        Range joined = ranges[i++];
-        for (; i < count && ranges[i].start <= joined.end; i++)
-            if (ranges[i].end > joined.end)
-                joined.end = ranges[i].end;
-        status = mirror_fetch(region->mirror, joined);
+        bool is_whole = all[i].is_whole;
+        Range joined = all[i++].range;
+        for (; i < count && all[i].is_whole == is_whole && all[i].range.start <= joined.end; i++)
+            if (all[i].range.end > joined.end)
+                joined.end = all[i].range.end;
+        status = (is_whole ? mirror_fetch_whole : mirror_fetch)(region->mirror, joined);
     }
-    free(ranges);
+    free(all);
     return status;
 }
 

@@ -7,8 +7,9 @@
 
 #include "region.h"
 
-/* The last two are for a command that takes the memory as plain host memory. */
-typedef enum { READS, WRITES, READS_ON_HOST, WRITES_ON_HOST } Use;
+/* A command that OVERWRITES is sure to write every byte. The last two are for one that takes the
+ * memory as plain host memory. */
+typedef enum { READS, WRITES, OVERWRITES, READS_ON_HOST, WRITES_ON_HOST } Use;
 
 typedef struct {
     Region *region; /* A reference. */
@@ -32,7 +33,7 @@ extern pthread_mutex_t moving, pending_lock;
 extern Command pending;
 
 static inline bool touch_writes_card(const Touch *touch) {
-    return touch->use == WRITES && touch->region->mirror;
+    return (touch->use == WRITES || touch->use == OVERWRITES) && touch->region->mirror;
 }
 
 /* The caller holds the lock. */

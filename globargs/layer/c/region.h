@@ -21,7 +21,7 @@ typedef struct {
 
     /* pending.c guards these. */
     size_t writers;   /* Commands that were let through, and have not ended. */
-    Buffer written;   /* Ranges that ended commands may have written on the card. */
+    Buffer written;   /* What ended commands may have written on the card. */
     uint64_t sent_at; /* When the last search of all of it for the host's changes began. */
 } Region;
 

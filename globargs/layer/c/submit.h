@@ -1,7 +1,7 @@
 /* Enqueuing a command that may use USM:
  *
  *     Submission job = submission(queue, wait_count, wait_list);
- *     submit_touch(&job, pointer, size, WRITES);
+ *     submit_touch(&job, pointer, size, OVERWRITES);
  *     if (submit_begin(&job))
  *         job.status = driver.clEnqueue...(queue, ..., wait_count, wait_list, &job.event);
  *     return submit_end(&job, blocking, event_out);

@@ -270,6 +270,29 @@ static void out_of_memory(void) {
     OK(mem_free(context, shared(1 << 26)));
 }
 
+static void two_devices(void) {
+    cl_device_id both[2];
+    OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &both[0], NULL));
+    OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_GPU, 1, &both[1], NULL));
+    cl_context wide = MADE(clCreateContext, NULL, 2, both, NULL, NULL);
+    cl_command_queue queues[2];
+    for (int i = 0; i < 2; i++)
+        queues[i] = MADE(clCreateCommandQueueWithProperties, wide, both[i], NULL);
+    for (int i = 0; i < 2; i++) {
+        Byte *bytes = MADE(host_alloc, wide, NULL, 2, 0);
+        Byte *far = MADE(device_alloc, wide, both[i], NULL, 2, 0), seen[2];
+        memcpy(bytes, "ab", 2);
+        OK(copy(queues[i], CL_TRUE, far, bytes, 2, 0, NULL, NULL));
+        OK(fill(queues[!i], far, "c", 1, 1, 0, NULL, NULL) | clFinish(queues[!i]));
+        OK(copy(queues[i], CL_TRUE, bytes, far, 2, 0, NULL, NULL));
+        OK(memcmp(bytes, "cb", 2));
+        EXPECT(copy(queues[!i], CL_TRUE, seen, bytes, 2, 0, NULL, NULL), CL_INVALID_OPERATION);
+        FAILS(CL_INVALID_HOST_PTR, clCreateBuffer, wide, CL_MEM_USE_HOST_PTR, 2, bytes);
+        OK(blocking_free(wide, bytes) | blocking_free(wide, far));
+    }
+    OK(clReleaseCommandQueue(queues[0]) | clReleaseCommandQueue(queues[1]) | clReleaseContext(wide));
+}
+
 /* The test counts the bytes that move in each step. */
 static void moving(void) {
     enum { SIZE = 1 << 16 };
@@ -311,7 +334,7 @@ static const struct {
     SCENARIO(offer),          SCENARIO(allocating),   SCENARIO(queries),
     SCENARIO(commands),       SCENARIO(arguments),    SCENARIO(system_calls),
     SCENARIO(freeing_in_use), SCENARIO(failed_event), SCENARIO(double_buffering),
-    SCENARIO(out_of_memory),  SCENARIO(moving),
+    SCENARIO(out_of_memory),  SCENARIO(moving),       SCENARIO(two_devices),
 };
 
 int main(int count, char **words) {
