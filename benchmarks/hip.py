@@ -64,6 +64,9 @@ def start_up(script, folder):
     for what, source in ("300 variables", variables(300)), ("800 kB of data", table(800_000)):
         ours = processor_time(*wrapped(script, source, folder / "many"))
         yield f"Warm start with {what}, to one variable", ratio(ours, one, 0), 4.5
+    one, ours = ([script, "run", *hipcc.command(folder / name)] for name in ("one", "many"))
+    found = ratio(processor_time(*ours), processor_time(*one), 0)
+    yield "The same with 800 kB, both under `run`", found, 2
     ours = wrapped(script, table(4_000_000), folder / "large")
     peer = as_opencl(script, 4_000_000, folder)
     yield "4 MB, to OpenCL C: time", ratio(processor_time(*ours), processor_time(*peer), 0), 5

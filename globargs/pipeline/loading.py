@@ -37,10 +37,17 @@ class Loadable(NamedTuple):
 
 
 def prepare(
-    data: bytes, target: Target, *, lower: bool = True, snap: bool = False, abi: Abi | None = None
+    data: bytes,
+    target: Target,
+    *,
+    lower: bool = True,
+    snap: bool = False,
+    abi: Abi | None = None,
+    largest_constant: int | None = None,
 ) -> Loadable:
     """Repairs what the device needs repaired, and refuses a module that would crash its driver."""
     options = Options(convert_all=True, max_arg_bytes=target.max_arg_bytes, snap=snap)
+    options = options._replace(largest_constant=largest_constant)
     request = Request(options, target, abi, purpose="load" if lower else "load_as_is")
     _, product = flow.run(*_single_module(data), "spv", request)
     check.refuse(product.obstacles)

@@ -30,6 +30,8 @@ class Options(NamedTuple):
     """The globals of a function that needs more are packed, unless they were lowered before."""
     marks_constants: bool = False
     """The manifest says which globals no kernel may write."""
+    largest_constant: int | None = None
+    """Constant data of more bytes is converted too, though a driver could load it."""
 
 
 class Outcome(NamedTuple):
@@ -49,7 +51,11 @@ class Outcome(NamedTuple):
 
 def make(facts: Facts, options: Options) -> Outcome:
     choice = policy.choose(
-        facts, convert_all=options.convert_all, keep=options.keep, convert=options.must_convert
+        facts,
+        convert_all=options.convert_all,
+        keep=options.keep,
+        convert=options.must_convert,
+        largest_constant=options.largest_constant,
     )
     before = _earlier_manifest(facts)
     variables = {**before.globals, **{name: facts.globals[name] for name in choice.converted}}

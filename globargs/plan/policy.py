@@ -39,7 +39,12 @@ def is_plain_constant(variable: Global) -> bool:
 
 
 def choose(
-    facts: Facts, *, convert_all: bool, keep: Set[str], convert: Set[str] = frozenset()
+    facts: Facts,
+    *,
+    convert_all: bool,
+    keep: Set[str],
+    convert: Set[str] = frozenset(),
+    largest_constant: int | None = None,
 ) -> Choice:
     """`convert` is treated as `convert_all` treats everything. It must be closed by `linked`."""
     used = set[str]().union(*(function.uses for function in facts.functions.values()))
@@ -63,6 +68,8 @@ def choose(
                 kept[name] = reason
 
     converted = counted - kept.keys()
+    if largest_constant:
+        converted |= {n for n in variables.keys() - kept if variables[n].size > largest_constant}
     converted |= {target for name in converted for target in variables[name].references}
     if convert_all and converted and facts.stores_constant_pointers:
         # A driver gives each kernel its own copy of constant data, so a stored address would

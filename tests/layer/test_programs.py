@@ -251,3 +251,15 @@ def test_source_needs_no_clang(layer):
     report = layer.python(PLAIN, spirv(counter(1)), counter(1), version_2)
     assert report.values == [[5, 5], [2, 3], [2, 3], [5, 5]]
     assert FEATURE in report.features
+
+
+@pytest.mark.parametrize("kernel", ["__chip_var_info_t", "other"])
+def test_the_driver_is_spared_a_wrapped_programs_large_table(layer, kernel):
+    numbers = ",".join(str(3 * n) for n in range(5000))
+    code = f"constant long t[] = {{{numbers}}}; kernel void {kernel}(global long *out) {{}}"
+    code += "kernel void k(global long *out) { *out = t[4999 - get_global_id(0)]; }"
+    layer.spy()
+    report = layer.python(spirv(code))
+    assert report.values == [[14997, 14997]]
+    sizes = [int(words[2]) for words in report.printed if words[:2] == ["spy", "il"]]
+    assert (sizes[-1] < 8 * 5000) == (kernel != "other")

@@ -6,7 +6,7 @@ from functools import lru_cache
 from globargs.layer.helper import frontend, layout, link, source, wire
 from globargs.layer.helper.variants import Variants
 from globargs.layer.helper.wire import Answer, Kind, Origin, Reader, Request, Verdict
-from globargs.model import tables
+from globargs.model import chipstar, tables
 from globargs.model.facts import Plan
 from globargs.model.quirks import Quirk
 from globargs.pipeline import flow, formats, loading, order
@@ -18,6 +18,10 @@ from globargs.spirv import surgery
 from globargs.spirv.analysis.footprints import footprints
 from globargs.spirv.binary.index import Index
 from globargs.support.errors import Bug, Error
+
+# A wrapped program holds its variables' initial values as constants. The driver checks each number
+# at every start, which takes far longer than for the layer to upload them.
+_LARGEST_CONSTANT = 1 << 14
 
 
 def answer(request: Request) -> Answer:
@@ -128,14 +132,16 @@ def _conclude(
 ) -> Answer:
     """The driver keeps a program that `is_ours` for no other reason and needs no repair."""
     target = request.device.target
+    largest = _LARGEST_CONSTANT if chipstar.INFO.encode() in module else None
     try:
         if request.wanted == Kind.OBJECT:
-            job = Job(Options(convert_all=True), target, "native", purpose="load")
+            options = Options(convert_all=True, largest_constant=largest)
+            job = Job(options, target, "native", purpose="load")
             _, product = flow.run(module, "spv", "spv", job)
             changes = [repair.name for repair in product.repairs]
             needs_us = order.any_matters(changes, is_validated=is_validated, is_unit=True)
             return _collect([module], is_ours or bool(product.staying) or needs_us)
-        loadable = loading.prepare(module, target, abi="native")
+        loadable = loading.prepare(module, target, abi="native", largest_constant=largest)
     except Error as error:
         if is_ours or isinstance(error, Refusal) or order.has_variables(Index(module)):
             raise
