@@ -73,7 +73,8 @@ def _plain_lower(words: list[str]) -> SimpleNamespace | None:
     paths = [word for word in rest if word != "--all"]
     if command != "lower" or len(paths) != 1 or "-" in (paths[0][:1], (output or "")[:1]):
         return None
-    unset = dict.fromkeys(("max_arg_bytes", "abi", "llvm_version", "target"))
+    sizes = ("max_arg_bytes", "stack_size", "heap_size")
+    unset = dict.fromkeys((*sizes, "abi", "llvm_version", "target"))
     off = dict.fromkeys(("pack", "snap", "strict", "strip_debug", "validate", "verbose"), False)
     given: dict[str, object] = {
         "input": paths[0],
