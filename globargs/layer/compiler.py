@@ -13,14 +13,16 @@ from globargs.support import tools
 from globargs.support.errors import Error
 
 _DIALECT = ("-std=gnu11", "-D_GNU_SOURCE")
-_FLAGS = (*_DIALECT, "-O2", "-shared", "-fPIC", "-pthread", "-fvisibility=hidden")
+_FLAGS = (*_DIALECT, "-O1", "-shared", "-fPIC", "-pthread", "-fvisibility=hidden")
 # The driver's threads may call back into the layer after the loader has closed it.
 _STAY_LOADED = "-Wl,-z,nodelete"
 
 
 def build(units: Sequence[str], path: str) -> None:
     """Of several processes that start together, one compiles and the others wait for it."""
-    command = [*_compiler(_words("CC")), *_FLAGS, _STAY_LOADED, *_words("CFLAGS"), *units, "-ldl"]
+    # As one unit, they compile much sooner. So no two may have a static name in common.
+    joined = [*(word for unit in units for word in ("-include", unit)), "-x", "c", os.devnull]
+    command = [*_compiler(_words("CC")), *_FLAGS, _STAY_LOADED, *_words("CFLAGS"), *joined, "-ldl"]
     folder = os.open(os.path.dirname(path), os.O_RDONLY)
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)

@@ -122,7 +122,8 @@ static cl_int set_indirect(Kernel *kernel, cl_kernel_exec_info name, size_t size
     if (size != sizeof *value || !value)
         return CL_INVALID_VALUE;
     unsigned kind = 1u << (name - CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL);
-    kernel->indirect_kinds = *value ? kernel->indirect_kinds | kind : kernel->indirect_kinds & ~kind;
+    kernel->indirect_kinds =
+        *value ? kernel->indirect_kinds | kind : kernel->indirect_kinds & ~kind;
     return CL_SUCCESS;
 }
 

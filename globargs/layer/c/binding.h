@@ -5,7 +5,8 @@
 #include "program.h"
 #include "replay.h"
 
-/* Lists of memory that a kernel uses indirectly. The last is ours, and the application sets the rest. */
+/* Lists of memory that a kernel uses indirectly. The last is ours, and the application sets the
+ * rest. */
 typedef enum { SVM_LIST, ADDRESS_LIST, USM_LIST, REACHED_LIST, LIST_COUNT } List;
 
 typedef struct {

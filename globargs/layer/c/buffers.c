@@ -96,7 +96,8 @@ static cl_mem CL_API_CALL create_with(cl_context context, const cl_mem_propertie
                                       cl_mem_flags flags, size_t size, void *host, cl_int *status) {
     return refuses_storage(context, flags, host)
                ? created(NULL, CL_INVALID_HOST_PTR, status)
-               : driver.clCreateBufferWithProperties(context, properties, flags, size, host, status);
+               : driver.clCreateBufferWithProperties(context, properties, flags, size, host,
+                                                     status);
 }
 
 void buffers_install(cl_icd_dispatch *table) {

@@ -12,7 +12,7 @@ static cl_int mark(Submission *job) {
 
 /* rusticl takes a write to a part of an allocation for a write to all of it, and drops what another
  * device holds. A read brings it here first. */
-static cl_int gather(const Submission *job, const void *to) {
+static cl_int bring_here(const Submission *job, const void *to) {
     static char unused;
     Region *region = region_find(job->context, to);
     bool may_be_elsewhere =
@@ -34,7 +34,7 @@ cl_int CL_API_CALL copy_bytes(cl_command_queue queue, cl_bool blocking, void *to
     if (!size && to && from && job.touches.size) { /* radeonsi cannot map no bytes. */
         if (!(job.status = mark(&job)) && blocking)
             job.status = driver.clWaitForEvents(1, &job.event);
-    } else if (!(job.status = gather(&job, to))) {
+    } else if (!(job.status = bring_here(&job, to))) {
         job.status = driver.clEnqueueSVMMemcpy(queue, blocking, to, from, size, wait_count,
                                                wait_list, &job.event);
     }
@@ -66,7 +66,7 @@ cl_int CL_API_CALL copy_fill(cl_command_queue queue, void *to, const void *patte
         return CL_INVALID_VALUE;
     Submission job = submission(queue, wait_count, wait_list);
     bool is_usm = submit_touch(&job, to, size, OVERWRITES);
-    if (!submit_begin(&job) || (job.status = gather(&job, to)))
+    if (!submit_begin(&job) || (job.status = bring_here(&job, to)))
         return submit_end(&job, CL_FALSE, event_out);
     if (is_usm && !size)
         job.status = mark(&job);
@@ -99,15 +99,16 @@ cl_int copy_prefetch(cl_command_queue queue, const void *pointer, size_t size,
 }
 
 /* The driver's own migration would replace a whole copy, and a hint may be ignored. */
-static cl_int CL_API_CALL migrate(cl_command_queue queue, cl_uint count, const void **pointers,
-                                  const size_t *sizes, cl_mem_migration_flags flags,
-                                  cl_uint wait_count, const cl_event *wait_list,
-                                  cl_event *event_out) {
+static cl_int CL_API_CALL migrate_svm(cl_command_queue queue, cl_uint count, const void **pointers,
+                                      const size_t *sizes, cl_mem_migration_flags flags,
+                                      cl_uint wait_count, const cl_event *wait_list,
+                                      cl_event *event_out) {
     Submission job = submission(queue, wait_count, wait_list);
     for (cl_uint i = 0; pointers && i < count; i++)
         if (is_for_host_too(&job, pointers[i]))
-            return event_label(copy_prefetch(queue, NULL, 0, flags, wait_count, wait_list, event_out),
-                               event_out, CL_COMMAND_SVM_MIGRATE_MEM);
+            return event_label(
+                copy_prefetch(queue, NULL, 0, flags, wait_count, wait_list, event_out), event_out,
+                CL_COMMAND_SVM_MIGRATE_MEM);
     return driver.clEnqueueSVMMigrateMem(queue, count, pointers, sizes, flags, wait_count,
                                          wait_list, event_out);
 }
@@ -123,16 +124,16 @@ static cl_int CL_API_CALL map(cl_command_queue queue, cl_bool blocking, cl_map_f
     return submit_end(&job, blocking, event_out);
 }
 
-static cl_int CL_API_CALL fill(cl_command_queue queue, void *to, const void *pattern,
-                               size_t pattern_size, size_t size, cl_uint wait_count,
-                               const cl_event *wait_list, cl_event *event_out) {
+static cl_int CL_API_CALL fill_svm(cl_command_queue queue, void *to, const void *pattern,
+                                   size_t pattern_size, size_t size, cl_uint wait_count,
+                                   const cl_event *wait_list, cl_event *event_out) {
     return (region_count ? copy_fill : driver.clEnqueueSVMMemFill)(
         queue, to, pattern, pattern_size, size, wait_count, wait_list, event_out);
 }
 
 void copy_install(cl_icd_dispatch *table) {
     table->clEnqueueSVMMemcpy = copy_bytes;
-    table->clEnqueueSVMMemFill = fill;
-    table->clEnqueueSVMMigrateMem = migrate;
+    table->clEnqueueSVMMemFill = fill_svm;
+    table->clEnqueueSVMMigrateMem = migrate_svm;
     table->clEnqueueSVMMap = map;
 }

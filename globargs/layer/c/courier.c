@@ -17,10 +17,10 @@ static const char *PATCH =
     "        to[at] = fresh;\n"
     "}\n";
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t couriers_lock = PTHREAD_MUTEX_INITIALIZER;
 static Courier *couriers;
 
-static Courier *create(cl_context context, cl_device_id device, cl_int *status) {
+static Courier *new_courier(cl_context context, cl_device_id device, cl_int *status) {
     Courier *courier = malloc(sizeof *courier);
     if (!courier)
         return created(NULL, CL_OUT_OF_HOST_MEMORY, status);
@@ -33,19 +33,19 @@ static Courier *create(cl_context context, cl_device_id device, cl_int *status) 
 }
 
 Courier *courier_acquire(cl_context context, cl_device_id device, cl_int *status) {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&couriers_lock);
     Courier *courier = couriers;
     while (courier && (courier->context != context || courier->device != device))
         courier = courier->next;
     *status = CL_SUCCESS;
-    if (courier || (courier = create(context, device, status)))
+    if (courier || (courier = new_courier(context, device, status)))
         courier->references++;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&couriers_lock);
     return courier;
 }
 
 void courier_release(Courier *courier) {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&couriers_lock);
     if (!--courier->references) {
         Courier **link = &couriers;
         while (*link != courier)
@@ -56,7 +56,7 @@ void courier_release(Courier *courier) {
         driver.clReleaseCommandQueue(courier->queue);
         free(courier);
     }
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&couriers_lock);
 }
 
 cl_int courier_read(Courier *courier, void *host, const void *card, size_t size) {
@@ -65,7 +65,8 @@ cl_int courier_read(Courier *courier, void *host, const void *card, size_t size)
 
 cl_int courier_clear(Courier *courier, void *card, size_t size) {
     static const cl_uint4 zero;
-    return driver.clEnqueueSVMMemFill(courier->queue, card, &zero, sizeof zero, size, 0, NULL, NULL);
+    return driver.clEnqueueSVMMemFill(courier->queue, card, &zero, sizeof zero, size, 0, NULL,
+                                      NULL);
 }
 
 cl_int courier_write(Courier *courier, void *card, const void *host, size_t size) {

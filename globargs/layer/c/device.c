@@ -71,7 +71,8 @@ bool device_is_rusticl(cl_device_id device) { return platform_is_rusticl(platfor
 
 bool device_gets_usm(cl_device_id device) {
     return device_is_rusticl(device) && device_has_memory(device, SVM) &&
-           device_is_served(device) && !device_number(device, CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL);
+           device_is_served(device) &&
+           !device_number(device, CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL);
 }
 
 bool device_shares_host_memory(cl_device_id device) {
@@ -80,7 +81,8 @@ bool device_shares_host_memory(cl_device_id device) {
 
 bool device_has_memory(cl_device_id device, Memory memory) {
     if (memory == SVM)
-        return device_number(device, CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
+        return device_number(device, CL_DEVICE_SVM_CAPABILITIES) &
+               CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
     return memory == PLAIN_BUFFERS || device_lists(device, "cl_ext_buffer_device_address");
 }
 

@@ -3,10 +3,10 @@
 #include "pending.h"
 #include "registry.h"
 
-typedef void(CL_CALLBACK *Notify)(cl_event, cl_int, void *);
+typedef void(CL_CALLBACK *Listener)(cl_event, cl_int, void *);
 
 typedef struct {
-    Notify notify;
+    Listener notify;
     void *user_data;
     cl_event event;
     cl_int state;
@@ -24,7 +24,9 @@ static _Thread_local unsigned callback_depth;
 
 bool event_in_callback(void) { return callback_depth; }
 
-static Label *label_of(cl_event event) { return label_count ? registry_find(&labels, event) : NULL; }
+static Label *label_of(cl_event event) {
+    return label_count ? registry_find(&labels, event) : NULL;
+}
 
 cl_int event_label(cl_int status, const cl_event *event, cl_command_type type) {
     Label *label = status == CL_SUCCESS && event ? malloc(sizeof *label) : NULL;
@@ -36,14 +38,14 @@ cl_int event_label(cl_int status, const cl_event *event, cl_command_type type) {
     return status;
 }
 
-static cl_int CL_API_CALL retain(cl_event event) {
+static cl_int CL_API_CALL retain_event(cl_event event) {
     Label *label = label_of(event);
     if (label)
         label->references++;
     return driver.clRetainEvent(event);
 }
 
-static cl_int CL_API_CALL release(cl_event event) {
+static cl_int CL_API_CALL release_event(cl_event event) {
     Label *label = label_of(event);
     if (label && !--label->references) {
         registry_remove(&labels, &label->record);
@@ -65,8 +67,8 @@ static cl_command_queue queue_of(cl_event event) {
     return queue;
 }
 
-static cl_int CL_API_CALL query(cl_event event, cl_event_info name, size_t room, void *out,
-                                size_t *size_out) {
+static cl_int CL_API_CALL query_event(cl_event event, cl_event_info name, size_t room, void *out,
+                                      size_t *size_out) {
     const Label *label = name == CL_EVENT_COMMAND_TYPE ? label_of(event) : NULL;
     if (label)
         return answer(&label->type, sizeof label->type, room, out, size_out);
@@ -74,7 +76,8 @@ static cl_int CL_API_CALL query(cl_event event, cl_event_info name, size_t room,
     if (status || name != CL_EVENT_COMMAND_EXECUTION_STATUS || !out)
         return status;
     memcpy(&state, out, sizeof state);
-    /* chipStar's hipEventQuery never flushes, so on rusticl a loop that polls it would never end. */
+    /* chipStar's hipEventQuery never flushes, so on rusticl a loop that polls it would never end.
+     */
     if (state == CL_QUEUED && device_is_rusticl(queue_device(queue_of(event))))
         return driver.clFlush(queue_of(event));
     return state <= CL_RUNNING ? pending_publish() : status;
@@ -119,7 +122,7 @@ static void CL_CALLBACK on_state(cl_event event, cl_int state, void *data) {
         driver.clReleaseEvent(later);
 }
 
-static cl_int CL_API_CALL set_callback(cl_event event, cl_int state, Notify notify,
+static cl_int CL_API_CALL set_callback(cl_event event, cl_int state, Listener notify,
                                        void *user_data) {
     if (!notify || !region_count)
         return driver.clSetEventCallback(event, state, notify, user_data);
@@ -134,9 +137,9 @@ static cl_int CL_API_CALL set_callback(cl_event event, cl_int state, Notify noti
 }
 
 void event_install(cl_icd_dispatch *table) {
-    table->clRetainEvent = retain;
-    table->clReleaseEvent = release;
-    table->clGetEventInfo = query;
+    table->clRetainEvent = retain_event;
+    table->clReleaseEvent = release_event;
+    table->clGetEventInfo = query_event;
     table->clGetEventProfilingInfo = query_times;
     table->clWaitForEvents = wait_for;
     table->clFinish = finish;

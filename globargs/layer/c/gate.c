@@ -69,19 +69,21 @@ static cl_int deliver(Gate *gate) {
     cl_int status = deliveries.failed ? CL_OUT_OF_HOST_MEMORY : CL_SUCCESS;
     for (size_t i = 0; i < deliveries.size / sizeof(Delivery); i++) {
         const Delivery *each = (Delivery *)deliveries.data + i;
-        cl_int own = mirror_send(each->touch.region->mirror, each->touch.range, each->card_is_ahead);
+        cl_int own =
+            mirror_send(each->touch.region->mirror, each->touch.range, each->card_is_ahead);
         status = status ? status : own;
         region_release(each->touch.region);
     }
     pthread_mutex_unlock(&moving);
     free(deliveries.data);
     if (status != CL_SUCCESS)
-        fprintf(stderr, "globargs: error: cannot send shared memory to the device (OpenCL error %d)\n",
+        fprintf(stderr,
+                "globargs: error: cannot send shared memory to the device (OpenCL error %d)\n",
                 status);
     return status;
 }
 
-static void destroy(Gate *gate) {
+static void free_gate(Gate *gate) {
     if (gate->reached)
         driver.clReleaseEvent(gate->reached);
     if (gate->lifted)
@@ -96,7 +98,7 @@ static void CL_CALLBACK on_reached(cl_event event, cl_int state, void *data) {
     if (status == CL_SUCCESS && gate->publishes)
         status = pending_publish();
     driver.clSetUserEventStatus(gate->lifted, status ? CL_OUT_OF_RESOURCES : state);
-    destroy(gate);
+    free_gate(gate);
 }
 
 static cl_int enqueue_gate(Gate *gate, cl_context context, cl_uint wait_count,
@@ -118,7 +120,7 @@ static cl_int admit_behind_new_gate(Command *command, cl_context context, bool p
     *gate = (Gate){.queue = command->queue, .publishes = publishes, .joined_at = ++now};
     cl_int status = enqueue_gate(gate, context, wait_count, wait_list);
     if (status != CL_SUCCESS) {
-        destroy(gate);
+        free_gate(gate);
         return status;
     }
     pthread_mutex_lock(&pending_lock);
@@ -151,7 +153,8 @@ cl_int gate_admit(Command *command, cl_context context, cl_uint wait_count,
                   const cl_event *wait_list) {
     bool writes_host = has_use(command, WRITES_ON_HOST);
     bool publishes = (writes_host || has_use(command, READS_ON_HOST)) && pending_host_is_behind();
-    bool sends = has_use(command, READS) || has_use(command, WRITES) || has_use(command, OVERWRITES);
+    bool sends =
+        has_use(command, READS) || has_use(command, WRITES) || has_use(command, OVERWRITES);
     cl_int status = !publishes && admit_as_things_are(command, sends)
                         ? CL_SUCCESS
                         : admit_behind_new_gate(command, context, publishes, wait_count, wait_list);

@@ -51,10 +51,11 @@ void helper_put_binary(Buffer *request, cl_program built, cl_device_id device) {
     cl_device_id *devices = calloc(count, sizeof *devices);
     size_t *sizes = calloc(count, sizeof *sizes);
     unsigned char **binaries = calloc(count, sizeof *binaries);
-    bool complete =
-        devices && sizes && binaries &&
-        !driver.clGetProgramInfo(built, CL_PROGRAM_DEVICES, count * sizeof *devices, devices, NULL) &&
-        !driver.clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes, NULL);
+    bool complete = devices && sizes && binaries &&
+                    !driver.clGetProgramInfo(built, CL_PROGRAM_DEVICES, count * sizeof *devices,
+                                             devices, NULL) &&
+                    !driver.clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes,
+                                             sizes, NULL);
     for (cl_uint i = 0; complete && i < count; i++)
         complete = (binaries[i] = malloc(sizes[i] + 1));
     complete = complete && !driver.clGetProgramInfo(built, CL_PROGRAM_BINARIES,

@@ -6,7 +6,8 @@ static size_t plain_limit(const Program *program, cl_kernel handle) {
     size_t least = SIZE_MAX;
     for (cl_uint i = 0; i < program->device_count; i++) {
         cl_device_id device = program->devices[i];
-        size_t limit = program_is_built_for(program, device) ? variant_limit(handle, device) : least;
+        size_t limit =
+            program_is_built_for(program, device) ? variant_limit(handle, device) : least;
         if (limit < least && limit < device_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE) &&
             device_is_rusticl(device))
             least = limit;
@@ -35,7 +36,7 @@ static cl_int identify(Kernel *kernel) {
     return status == CL_SUCCESS && implicit > all ? CL_INVALID_KERNEL_DEFINITION : status;
 }
 
-static void destroy(Kernel *kernel) {
+static void free_kernel(Kernel *kernel) {
     pthread_mutex_destroy(&kernel->lock);
     variants_free(kernel->variants);
     for (Setting *each = kernel->settings, *next; each; each = next) {
@@ -77,7 +78,7 @@ static cl_int adopt(Program *program, cl_kernel handle, const Kernel *original) 
         status = bind_storage(kernel, target->storage);
     }
     if (status != CL_SUCCESS) {
-        destroy(kernel);
+        free_kernel(kernel);
         return status;
     }
     program->kernel_count++;
@@ -86,20 +87,20 @@ static cl_int adopt(Program *program, cl_kernel handle, const Kernel *original) 
     return CL_SUCCESS;
 }
 
-static cl_int CL_API_CALL retain(cl_kernel handle) {
+static cl_int CL_API_CALL retain_kernel(cl_kernel handle) {
     Kernel *kernel = kernel_find(handle);
     if (kernel)
         kernel->references++;
     return driver.clRetainKernel(handle);
 }
 
-static cl_int CL_API_CALL release(cl_kernel handle) {
+static cl_int CL_API_CALL release_kernel(cl_kernel handle) {
     Kernel *kernel = kernel_find(handle);
     if (!kernel || --kernel->references)
         return driver.clReleaseKernel(handle);
     Program *program = kernel->program;
     registry_remove(&kernels, &kernel->record);
-    destroy(kernel);
+    free_kernel(kernel);
     cl_int status = driver.clReleaseKernel(handle);
     pthread_mutex_lock(&program->lock);
     program->kernel_count--;
@@ -119,7 +120,8 @@ static cl_kernel finish_creating(Program *program, cl_kernel handle, const Kerne
     return created(handle, status, status_out);
 }
 
-static cl_kernel CL_API_CALL create(cl_program handle, const char *name, cl_int *status_out) {
+static cl_kernel CL_API_CALL create_kernel(cl_program handle, const char *name,
+                                           cl_int *status_out) {
     Program *program = program_find(handle);
     if (!program)
         return driver.clCreateKernel(handle, name, status_out);
@@ -158,21 +160,22 @@ static cl_int CL_API_CALL create_all(cl_program handle, cl_uint room, cl_kernel 
         status = adopt(program, out[i], NULL);
     pthread_mutex_unlock(&program->lock);
     for (cl_uint i = 0; status != CL_SUCCESS && i < made; i++)
-        release(out[i]);
+        release_kernel(out[i]);
     if (status == CL_SUCCESS && count_out)
         *count_out = count;
     return status;
 }
 
-static cl_int CL_API_CALL query(cl_kernel handle, cl_kernel_info name, size_t room, void *out,
-                                size_t *size_out) {
+static cl_int CL_API_CALL query_kernel(cl_kernel handle, cl_kernel_info name, size_t room,
+                                       void *out, size_t *size_out) {
     const Kernel *kernel = kernel_find(handle);
     if (kernel && name == CL_KERNEL_NUM_ARGS)
         return answer(&kernel->own_arguments, sizeof(cl_uint), room, out, size_out);
     if (kernel && name == CL_KERNEL_PROGRAM)
         return answer(&kernel->program->handle, sizeof(cl_program), room, out, size_out);
     if (kernel && kernel->signature && name == CL_KERNEL_ATTRIBUTES) {
-        const char *text = kernel->program->origin == FROM_SOURCE ? kernel->signature->attributes : "";
+        const char *text =
+            kernel->program->origin == FROM_SOURCE ? kernel->signature->attributes : "";
         return answer(text, strlen(text) + 1, room, out, size_out);
     }
     return driver.clGetKernelInfo(handle, name, room, out, size_out);
@@ -194,12 +197,12 @@ static cl_int CL_API_CALL set_argument(cl_kernel handle, cl_uint index, size_t s
 }
 
 void kernel_install(cl_icd_dispatch *table) {
-    table->clCreateKernel = create;
+    table->clCreateKernel = create_kernel;
     table->clCreateKernelsInProgram = create_all;
     table->clCloneKernel = clone_kernel;
-    table->clRetainKernel = retain;
-    table->clReleaseKernel = release;
-    table->clGetKernelInfo = query;
+    table->clRetainKernel = retain_kernel;
+    table->clReleaseKernel = release_kernel;
+    table->clGetKernelInfo = query_kernel;
     table->clGetKernelArgInfo = query_argument;
     table->clSetKernelExecInfo = binding_set_exec_info;
     table->clSetKernelArg = set_argument;

@@ -57,10 +57,11 @@ static void CL_CALLBACK on_launch_ended(cl_event event, cl_int status, void *sto
     storage_release(storage);
 }
 
-static cl_int CL_API_CALL enqueue(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
-                                  const size_t *offset, const size_t *global, const size_t *local,
-                                  cl_uint wait_count, const cl_event *wait_list,
-                                  cl_event *event_out) {
+static cl_int CL_API_CALL enqueue_range(cl_command_queue queue, cl_kernel handle,
+                                        cl_uint dimensions, const size_t *offset,
+                                        const size_t *global, const size_t *local,
+                                        cl_uint wait_count, const cl_event *wait_list,
+                                        cl_event *event_out) {
     Kernel *kernel = kernel_find(handle);
     if (!kernel || !(kernel->program->ours || kernel->plain_limit < SIZE_MAX || region_count))
         return driver.clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global, local,
@@ -91,10 +92,10 @@ static cl_int CL_API_CALL enqueue_task(cl_command_queue queue, cl_kernel handle,
     static const size_t one = 1;
     if (!kernel_find(handle))
         return driver.clEnqueueTask(queue, handle, wait_count, wait_list, event_out);
-    return enqueue(queue, handle, 1, NULL, &one, &one, wait_count, wait_list, event_out);
+    return enqueue_range(queue, handle, 1, NULL, &one, &one, wait_count, wait_list, event_out);
 }
 
 void launch_install(cl_icd_dispatch *table) {
-    table->clEnqueueNDRangeKernel = enqueue;
+    table->clEnqueueNDRangeKernel = enqueue_range;
     table->clEnqueueTask = enqueue_task;
 }

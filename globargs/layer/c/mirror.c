@@ -1,7 +1,7 @@
 #include "mirror.h"
 #include "courier.h"
 
-enum { LINE = 64, PAGE = 4096, CHUNK = 2 << 20, FEW_RUNS = 32 };
+enum { LINE = 64, PAGE = 4096, BATCH = 2 << 20, FEW_RUNS = 32 };
 
 struct Mirror {
     Courier *courier;
@@ -36,7 +36,7 @@ void mirror_destroy(Mirror *mirror) {
 /* The first stretch of pages in `rest` that the host has changed. Empty if there is none. */
 static Range next_change(const Mirror *mirror, Range rest) {
     Range found = {rest.start, rest.start};
-    while (found.end < rest.end && found.end - found.start < CHUNK) {
+    while (found.end < rest.end && found.end - found.start < BATCH) {
         size_t size = least(PAGE, rest.end - found.end);
         bool same = !memcmp(mirror->base + found.end, mirror->twin + found.end, size);
         if (same && found.end > found.start)
@@ -119,10 +119,10 @@ static void merge(char *host, const char *twin, const char *card, size_t size) {
 }
 
 cl_int mirror_fetch(Mirror *mirror, Range range) {
-    char *card = malloc(least(CHUNK, range.end - range.start));
+    char *card = malloc(least(BATCH, range.end - range.start));
     cl_int status = card ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
-    for (size_t start = range.start; status == CL_SUCCESS && start < range.end; start += CHUNK) {
-        size_t size = least(CHUNK, range.end - start);
+    for (size_t start = range.start; status == CL_SUCCESS && start < range.end; start += BATCH) {
+        size_t size = least(BATCH, range.end - start);
         char *host = mirror->base + start, *twin = mirror->twin + start;
         status = courier_read(mirror->courier, card, host, size);
         for (size_t at = 0; status == CL_SUCCESS && at < size; at += LINE) {
@@ -139,8 +139,8 @@ cl_int mirror_fetch(Mirror *mirror, Range range) {
 
 cl_int mirror_fetch_whole(Mirror *mirror, Range range) {
     cl_int status = CL_SUCCESS;
-    for (size_t start = range.start; status == CL_SUCCESS && start < range.end; start += CHUNK) {
-        size_t size = least(CHUNK, range.end - start);
+    for (size_t start = range.start; status == CL_SUCCESS && start < range.end; start += BATCH) {
+        size_t size = least(BATCH, range.end - start);
         status = courier_read(mirror->courier, mirror->twin + start, mirror->base + start, size);
         if (status == CL_SUCCESS)
             memcpy(mirror->base + start, mirror->twin + start, size);

@@ -27,7 +27,7 @@ static void add_name(Buffer *text, const char *name) {
     append(text, name, strlen(name) + 1);
 }
 
-static void add(Buffer *list, const Extension *extension, bool with_version) {
+static void add_extension(Buffer *list, const Extension *extension, bool with_version) {
     if (with_version)
         append(list, &extension->id, sizeof extension->id);
     else
@@ -38,7 +38,7 @@ static Buffer device_extensions(cl_device_id device, cl_device_info name) {
     Buffer list = device_query(device, name);
     for (const Extension *each = EXTENSIONS; each < END; each++)
         if (each->holds(device) && !device_lists(device, each->id.name))
-            add(&list, each, name == CL_DEVICE_EXTENSIONS_WITH_VERSION);
+            add_extension(&list, each, name == CL_DEVICE_EXTENSIONS_WITH_VERSION);
     return list;
 }
 
@@ -100,7 +100,7 @@ static cl_int CL_API_CALL get_platform_info(cl_platform_id platform, cl_platform
         driver.clGetPlatformInfo(platform, name, size, list.data, NULL);
     for (const Extension *each = EXTENSIONS; each < END; each++)
         if (each->function && share(platform, each).all)
-            add(&list, each, name == CL_PLATFORM_EXTENSIONS_WITH_VERSION);
+            add_extension(&list, each, name == CL_PLATFORM_EXTENSIONS_WITH_VERSION);
     return answer_with(list, room, out, size_out);
 }
 

@@ -177,7 +177,8 @@ cl_int pending_publish(void) {
     free(regions);
     if (status == CL_SUCCESS)
         return status;
-    fprintf(stderr, "globargs: error: cannot fetch shared memory from the device (OpenCL error %d)\n",
+    fprintf(stderr,
+            "globargs: error: cannot fetch shared memory from the device (OpenCL error %d)\n",
             status);
     return CL_OUT_OF_RESOURCES;
 }

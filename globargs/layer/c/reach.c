@@ -9,7 +9,8 @@ static void touch_all_of(Submission *job, Region *region, unsigned uses) {
     submit_touch_region(job, region, (Range){0, region->size}, uses & MAY_WRITE ? WRITES : READS);
 }
 
-/* Gives what the kernel does through arguments that point into no allocation, as `array - 1` does. */
+/* Gives what the kernel does through arguments that point into no allocation, as `array - 1` does.
+ */
 static unsigned touch_arguments(Submission *job, const Kernel *kernel,
                                 const unsigned char *footprint) {
     unsigned astray = 0;
@@ -27,7 +28,9 @@ static unsigned touch_arguments(Submission *job, const Kernel *kernel,
     return astray;
 }
 
-static unsigned kind_of(const Region *region) { return 1u << (region->type - CL_MEM_TYPE_HOST_INTEL); }
+static unsigned kind_of(const Region *region) {
+    return 1u << (region->type - CL_MEM_TYPE_HOST_INTEL);
+}
 
 static bool is_of_kinds(const Submission *job, const Region *region, unsigned kinds) {
     return kinds & kind_of(region) && (!region->device || region->device == job->device);

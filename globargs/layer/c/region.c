@@ -3,7 +3,7 @@
 
 atomic_size_t region_count, host_region_count;
 
-static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
+static pthread_rwlock_t table_lock = PTHREAD_RWLOCK_INITIALIZER;
 static Buffer table; /* Pointers to regions, by address. */
 
 static Region **slots(void) { return (Region **)table.data; }
@@ -23,7 +23,7 @@ static size_t rank(const void *pointer) {
 
 bool region_add(const Region *fields) {
     Region *region = malloc(sizeof *region);
-    pthread_rwlock_wrlock(&lock);
+    pthread_rwlock_wrlock(&table_lock);
     bool added = region && extend(&table, sizeof region);
     table.failed = false;
     if (added) {
@@ -36,7 +36,7 @@ bool region_add(const Region *fields) {
         region_count++;
         host_region_count += region->type != CL_MEM_TYPE_DEVICE_INTEL;
     }
-    pthread_rwlock_unlock(&lock);
+    pthread_rwlock_unlock(&table_lock);
     if (!added)
         free(region);
     return added;
@@ -45,7 +45,7 @@ bool region_add(const Region *fields) {
 Region *region_find(cl_context context, const void *pointer) {
     if (!region_count)
         return NULL;
-    pthread_rwlock_rdlock(&lock);
+    pthread_rwlock_rdlock(&table_lock);
     size_t at = rank(pointer);
     Region *region = at ? slots()[at - 1] : NULL;
     if (region && region->context == context &&
@@ -53,12 +53,12 @@ Region *region_find(cl_context context, const void *pointer) {
         region->references++;
     else
         region = NULL;
-    pthread_rwlock_unlock(&lock);
+    pthread_rwlock_unlock(&table_lock);
     return region;
 }
 
 Region *region_remove(cl_context context, const void *base) {
-    pthread_rwlock_wrlock(&lock);
+    pthread_rwlock_wrlock(&table_lock);
     size_t at = rank(base);
     Region *region = at ? slots()[at - 1] : NULL;
     if (region && region->context == context && region->base == base) {
@@ -70,19 +70,19 @@ Region *region_remove(cl_context context, const void *base) {
     } else {
         region = NULL;
     }
-    pthread_rwlock_unlock(&lock);
+    pthread_rwlock_unlock(&table_lock);
     return region;
 }
 
 Buffer regions_of(cl_context context) {
     Buffer found = {0};
-    pthread_rwlock_rdlock(&lock);
+    pthread_rwlock_rdlock(&table_lock);
     for (size_t i = 0; i < region_count; i++)
         if (slots()[i]->context == context) {
             append(&found, &slots()[i], sizeof(Region *));
             slots()[i]->references += !found.failed;
         }
-    pthread_rwlock_unlock(&lock);
+    pthread_rwlock_unlock(&table_lock);
     return found;
 }
 

@@ -57,7 +57,7 @@ bool submit_begin(Submission *job) {
     return job->status == CL_SUCCESS;
 }
 
-static void CL_CALLBACK on_ended(cl_event event, cl_int state, void *command) {
+static void CL_CALLBACK on_command_ended(cl_event event, cl_int state, void *command) {
     (void)event;
     (void)state;
     gate_dismiss(command);
@@ -69,7 +69,7 @@ static void watch(Command *command, cl_event event) {
     command->event = event;
     pthread_mutex_unlock(&pending_lock);
     /* Should the driver refuse the callback, the memory is never freed, which is safe. */
-    driver.clSetEventCallback(event, CL_COMPLETE, on_ended, command);
+    driver.clSetEventCallback(event, CL_COMPLETE, on_command_ended, command);
 }
 
 cl_int submit_end(Submission *job, cl_bool blocking, cl_event *event_out) {

@@ -18,7 +18,8 @@ bool usm_capabilities(cl_device_id device, cl_device_info name, cl_bitfield *cap
     if (name < CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL ||
         name > CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL || !device_gets_usm(device))
         return false;
-    *capabilities = CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL;
+    *capabilities =
+        CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL;
     if (name != CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL && device_shares_host_memory(device))
         *capabilities |= CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL;
     if (name >= CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL)
@@ -62,9 +63,9 @@ static bool read_properties(Region *region, const cl_mem_properties_intel *prope
     return !(region->flags & ~allowed);
 }
 
-static void *allocate(cl_context context, cl_unified_shared_memory_type_intel type,
-                      cl_device_id device, const cl_mem_properties_intel *properties, size_t size,
-                      cl_uint alignment, cl_int *status_out) {
+static void *new_region(cl_context context, cl_unified_shared_memory_type_intel type,
+                        cl_device_id device, const cl_mem_properties_intel *properties, size_t size,
+                        cl_uint alignment, cl_int *status_out) {
     Region region = {.context = context, .type = type, .device = device, .size = size};
     size_t largest;
     cl_int status = check_devices(&region, &largest);
@@ -90,19 +91,21 @@ static void *allocate(cl_context context, cl_unified_shared_memory_type_intel ty
 static void *CL_API_CALL allocate_host(cl_context context,
                                        const cl_mem_properties_intel *properties, size_t size,
                                        cl_uint alignment, cl_int *status) {
-    return allocate(context, CL_MEM_TYPE_HOST_INTEL, NULL, properties, size, alignment, status);
+    return new_region(context, CL_MEM_TYPE_HOST_INTEL, NULL, properties, size, alignment, status);
 }
 
 static void *CL_API_CALL allocate_device(cl_context context, cl_device_id device,
                                          const cl_mem_properties_intel *properties, size_t size,
                                          cl_uint alignment, cl_int *status) {
-    return allocate(context, CL_MEM_TYPE_DEVICE_INTEL, device, properties, size, alignment, status);
+    return new_region(context, CL_MEM_TYPE_DEVICE_INTEL, device, properties, size, alignment,
+                      status);
 }
 
 static void *CL_API_CALL allocate_shared(cl_context context, cl_device_id device,
                                          const cl_mem_properties_intel *properties, size_t size,
                                          cl_uint alignment, cl_int *status) {
-    return allocate(context, CL_MEM_TYPE_SHARED_INTEL, device, properties, size, alignment, status);
+    return new_region(context, CL_MEM_TYPE_SHARED_INTEL, device, properties, size, alignment,
+                      status);
 }
 
 /* Waiting or not, the memory lasts until the commands that use it have ended. */
@@ -121,8 +124,8 @@ static cl_int CL_API_CALL free_blocking(cl_context context, void *pointer) {
     return free_region(context, pointer, !event_in_callback());
 }
 
-static cl_int describe(const Region *region, cl_mem_info_intel name, size_t room, void *out,
-                       size_t *size_out) {
+static cl_int describe_region(const Region *region, cl_mem_info_intel name, size_t room, void *out,
+                              size_t *size_out) {
     switch (name) {
     case CL_MEM_ALLOC_TYPE_INTEL:
         return answer(&region->type, sizeof region->type, room, out, size_out);
@@ -139,14 +142,15 @@ static cl_int describe(const Region *region, cl_mem_info_intel name, size_t room
     }
 }
 
-static cl_int CL_API_CALL query(cl_context context, const void *pointer, cl_mem_info_intel name,
-                                size_t room, void *out, size_t *size_out) {
+static cl_int CL_API_CALL query_region(cl_context context, const void *pointer,
+                                       cl_mem_info_intel name, size_t room, void *out,
+                                       size_t *size_out) {
     static const Region unknown = {.type = CL_MEM_TYPE_UNKNOWN_INTEL};
     if (!is_context(context))
         return CL_INVALID_CONTEXT;
     Region *region = region_find(context, pointer);
     bool is_inside = region && pointer != region->base + region->size;
-    cl_int status = describe(is_inside ? region : &unknown, name, room, out, size_out);
+    cl_int status = describe_region(is_inside ? region : &unknown, name, room, out, size_out);
     region_release(region);
     return status;
 }
@@ -192,8 +196,9 @@ static cl_int CL_API_CALL advise(cl_command_queue queue, const void *pointer, si
     (void)pointer;
     (void)size;
     return advice ? CL_INVALID_VALUE
-                  : event_label(driver.clEnqueueMarkerWithWaitList(queue, wait_count, wait_list, event),
-                                event, CL_COMMAND_MEMADVISE_INTEL);
+                  : event_label(
+                        driver.clEnqueueMarkerWithWaitList(queue, wait_count, wait_list, event),
+                        event, CL_COMMAND_MEMADVISE_INTEL);
 }
 
 void *usm_function(const char *name) {
@@ -206,7 +211,7 @@ void *usm_function(const char *name) {
         {"clSharedMemAllocINTEL", allocate_shared},
         {"clMemFreeINTEL", free_at_once},
         {"clMemBlockingFreeINTEL", free_blocking},
-        {"clGetMemAllocInfoINTEL", query},
+        {"clGetMemAllocInfoINTEL", query_region},
         {"clSetKernelArgMemPointerINTEL", set_pointer},
         {"clEnqueueMemcpyINTEL", copy},
         {"clEnqueueMemFillINTEL", fill},

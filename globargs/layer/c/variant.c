@@ -33,7 +33,8 @@ void variant_build(Variant *variant, cl_context context, cl_program original, Bu
         built = NULL;
     }
     if (!built)
-        fprintf(stderr, "globargs: error: cannot build a kernel for %zu work-items (OpenCL error %d)\n",
+        fprintf(stderr,
+                "globargs: error: cannot build a kernel for %zu work-items (OpenCL error %d)\n",
                 size[0] * size[1] * size[2], status);
     entry_free(entry);
     free(request.data);

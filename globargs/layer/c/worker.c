@@ -21,7 +21,7 @@ typedef struct {
 static _Atomic(Worker *) idle[16];
 enum { PLACES = sizeof idle / sizeof *idle };
 
-static Descriptor describe(int number) {
+static Descriptor remember(int number) {
     Descriptor descriptor = {.number = number};
     fstat(number, &descriptor.identity);
     return descriptor;
@@ -65,7 +65,7 @@ static int start(Worker *worker, char *const *words, char *const *environment) {
     int ends[2] = {-1, -1};
     int error = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) ? errno : 0;
     int ours = child_descriptor(ends[0]), theirs = child_descriptor(ends[1]), errors = child_file();
-    *worker = (Worker){describe(ours), describe(errors), getpid()};
+    *worker = (Worker){remember(ours), remember(errors), getpid()};
     if (!error)
         error = child_run(words, environment, (int[]){theirs, errors, errors});
     close(theirs);

@@ -11,7 +11,8 @@
         EXPECT(status_, wanted);                                                                   \
     })
 #define FLAGS(flags) ((cl_mem_properties_intel[]){CL_MEM_ALLOC_FLAGS_INTEL, flags, 0})
-#define ABOUT(type, pointer, name) (long)INFO(type, alloc_info, context, pointer, CL_MEM_ALLOC_##name)
+#define ABOUT(type, pointer, name)                                                                 \
+    (long)INFO(type, alloc_info, context, pointer, CL_MEM_ALLOC_##name)
 
 static void *(*const ALLOCATORS[])(size_t) = {on_host, on_device, shared};
 
@@ -21,19 +22,22 @@ static void offer(void) {
     EXPECT(!strstr(names, " cl_intel_unified_shared_memory"), false);
     OK(clGetPlatformInfo(platform, CL_PLATFORM_EXTENSIONS, sizeof names, names, NULL));
     EXPECT(!strstr(names, " cl_intel_unified_shared_memory"), false);
-    bool is_cpu = INFO(cl_device_type, clGetDeviceInfo, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
+    bool is_cpu =
+        INFO(cl_device_type, clGetDeviceInfo, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
     /* Access and atomics; and access at the same time as the host, where there is one copy. */
     const long wanted[] = {is_cpu ? 7 : 3, 3, is_cpu ? 7 : 3, 0, 0};
     for (int i = 0; i < 5; i++)
-        EXPECT(INFO(cl_bitfield, clGetDeviceInfo, device, CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL + i),
-               wanted[i]);
+        EXPECT(
+            INFO(cl_bitfield, clGetDeviceInfo, device, CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL + i),
+            wanted[i]);
 }
 
 static void allocating(void) {
     const cl_bitfield near = CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL,
                       far = CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL;
     const cl_mem_properties_intel unknown[] = {0x1234, 0, 0},
-                                  twice[] = {CL_MEM_ALLOC_FLAGS_INTEL, 0, CL_MEM_ALLOC_FLAGS_INTEL, 0, 0};
+                                  twice[] = {CL_MEM_ALLOC_FLAGS_INTEL, 0, CL_MEM_ALLOC_FLAGS_INTEL,
+                                             0, 0};
     size_t largest = INFO(cl_ulong, clGetDeviceInfo, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     FAILS(CL_INVALID_CONTEXT, host_alloc, NULL, NULL, 1, 0);
     FAILS(CL_INVALID_DEVICE, device_alloc, context, NULL, NULL, 1, 0);
@@ -74,7 +78,8 @@ static void queries(void) {
         EXPECT(INFO(size_t, alloc_info, other, base, CL_MEM_ALLOC_SIZE_INTEL), 0);
         EXPECT(mem_free(other, base), CL_INVALID_VALUE);
         EXPECT(alloc_info(context, base, 0x1234, 0, NULL, NULL), CL_INVALID_VALUE);
-        EXPECT(alloc_info(context, base, CL_MEM_ALLOC_SIZE_INTEL, 1, &kind, NULL), CL_INVALID_VALUE);
+        EXPECT(alloc_info(context, base, CL_MEM_ALLOC_SIZE_INTEL, 1, &kind, NULL),
+               CL_INVALID_VALUE);
         EXPECT(alloc_info(NULL, base, CL_MEM_ALLOC_SIZE_INTEL, 0, NULL, NULL), CL_INVALID_CONTEXT);
         OK(blocking_free(context, base));
         EXPECT(ABOUT(void *, base, BASE_PTR_INTEL), 0);
@@ -290,7 +295,8 @@ static void two_devices(void) {
         FAILS(CL_INVALID_HOST_PTR, clCreateBuffer, wide, CL_MEM_USE_HOST_PTR, 2, bytes);
         OK(blocking_free(wide, bytes) | blocking_free(wide, far));
     }
-    OK(clReleaseCommandQueue(queues[0]) | clReleaseCommandQueue(queues[1]) | clReleaseContext(wide));
+    OK(clReleaseCommandQueue(queues[0]) | clReleaseCommandQueue(queues[1]) |
+       clReleaseContext(wide));
 }
 
 /* The test counts the bytes that move in each step. */

@@ -1,4 +1,5 @@
-/* What the programs that use cl_intel_unified_shared_memory share. They know nothing of globargs. */
+/* What the programs that use cl_intel_unified_shared_memory share. They know nothing of globargs.
+ */
 #include "host.h"
 
 #include <pthread.h>
