@@ -8,6 +8,7 @@ from types import SimpleNamespace
 from globargs import layer
 from globargs._version import VERSION
 from globargs.cli.console import Console
+from globargs.layer import sycl
 from globargs.llvm import toolchain
 from globargs.pipeline import report
 from globargs.runtime import doctor
@@ -21,6 +22,7 @@ def main(options: SimpleNamespace, console: Console) -> int:
         raise Error("--json goes with --test", "write `globargs doctor --test --json`")
     tools = report.table(("Tool", "Found", "Needed for"), _tools())
     console.print("\n\n".join([f"globargs {VERSION}", doctor.devices(), tools, layer.status()]))
+    console.print(sycl.status())
     return 0
 
 

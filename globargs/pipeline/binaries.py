@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
-from globargs.pipeline import bundle, formats
+from globargs.pipeline import bundle, formats, sycl_images
 from globargs.support.errors import Error
 
 _ELF, _ARCHIVE, _THIN_ARCHIVE = formats.BINARIES
@@ -44,6 +44,8 @@ def _images(elf: bytes) -> Iterator[bytes]:
     for name, content in _sections(elf):
         if name == _BUNDLE_SECTION:
             yield from (entry for one in bundle.split(content) for _, entry in bundle.entries(one))
+        elif name.startswith(sycl_images.SECTION):
+            yield from sycl_images.split(content)
         elif name.startswith(_ENTRY_SECTION):
             yield content
         elif name == _OFFLOAD_SECTION:

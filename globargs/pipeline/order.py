@@ -95,6 +95,12 @@ def _has_subgroups(it: Product) -> bool:
     return not it.index.capabilities.isdisjoint(kinds)
 
 
+def _has_host_access(it: Product) -> bool:
+    from globargs.spirv.analysis.host_access import CAPABILITIES
+
+    return not it.index.capabilities.isdisjoint(CAPABILITIES)
+
+
 def _mixes_spaces(it: Product) -> bool:
     spaces = _spaces(it.index, it.index.find(*groups.POINTER_TYPES))
     asks = it.index.has(op.GenericCastToPtrExplicit, op.GenericPtrMemSemantics)
@@ -228,7 +234,8 @@ LLVM = (
 SPIRV = (
     _STRIP,
     _step("interfaces", lambda it: it.is_translated, steps.complete_interfaces),
-    # First, so that no other pass has to keep debug instructions right.
+    Pass("host_access", _has_host_access, Quirk.NO_UNKNOWN_CAPABILITIES, before_linking=True),
+    # Early, so that no other pass has to keep debug instructions right.
     Pass(
         "debug",
         lambda it: it.index.debug_sets,

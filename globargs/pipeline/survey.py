@@ -2,7 +2,7 @@
 
 from globargs.model import managed, tables
 from globargs.model.target import Obstacle
-from globargs.pipeline import api, binaries, host_code, report
+from globargs.pipeline import api, binaries, host_code, report, sycl_images
 from globargs.pipeline.report import Report
 from globargs.pipeline.request import Request
 from globargs.support import names
@@ -26,6 +26,8 @@ def describe(data: bytes, request: Request, warnings: list[str]) -> Report:
         joined["repairs"] = list({repair["name"]: repair for repair in joined["repairs"]}.values())
         joined["validated"] = all(module["validated"] for module in modules)
         joined |= _managed_memory(data, joined, modules)
+        if modules and sycl_images.SECTION.encode() in data:
+            joined["repairs"].append({"name": "sycl", "summary": "lets DPC++ use the device"})
     return joined | {"modules": modules}
 
 
