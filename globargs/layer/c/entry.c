@@ -79,7 +79,18 @@ static bool read_signatures(Entry *entry, Reader *reader) {
     return true;
 }
 
-/* A binary from the first release has none of these. */
+static bool variables_are_sound(const Entry *entry) {
+    for (Reader all = {.rest = entry->variables}; all.rest.size;) {
+        take_text(&all);
+        uint64_t index = take_number(&all), offset = take_number(&all), size = take_number(&all);
+        if (all.failed || index >= entry->allocation_count ||
+            !fits(offset, size, entry->allocations[index].size))
+            return false;
+    }
+    return true;
+}
+
+/* A binary from the first release has none of these, and one from the second only the first. */
 static bool read_additions(Entry *entry, Reader *reader) {
     entry->notice = "";
     if (reader->rest.size) {
@@ -88,7 +99,12 @@ static bool read_additions(Entry *entry, Reader *reader) {
         for (size_t i = 0; i < entry->signature_count; i++)
             entry->signatures[i].attributes = take_text(reader);
     }
-    return !reader->failed && !reader->rest.size;
+    if (reader->rest.size) {
+        entry->variables = take_bytes(reader);
+        for (size_t i = 0; i < entry->signature_count; i++)
+            entry->signatures[i].subgroup_size = take_number(reader);
+    }
+    return !reader->failed && !reader->rest.size && variables_are_sound(entry);
 }
 
 static bool read_body(Entry *entry, Reader *reader) {

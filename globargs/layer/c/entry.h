@@ -18,6 +18,7 @@ typedef struct {
     cl_uint count;
     Span places; /* An allocation's index and an offset, for each implicit argument. */
     const char *attributes;
+    size_t subgroup_size; /* The one that it requires, or 0. */
 } Signature;
 
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
     Span module; /* SPIR-V for an executable. Only the helper reads that of an object. */
     const char *notice; /* For standard error. */
     Span constructor;   /* SPIR-V with the one kernel CONSTRUCTOR, or nothing. */
+    Span variables;     /* A name, an allocation's index, an offset and a size, for each global. */
     size_t allocation_count, signature_count;
     Allocation *allocations;
     Signature *signatures;

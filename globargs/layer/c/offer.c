@@ -1,6 +1,8 @@
 #include "offer.h"
 #include "device.h"
+#include "sycl.h"
 #include "usm.h"
+#include "variable.h"
 
 typedef struct {
     cl_name_version id;
@@ -10,6 +12,11 @@ typedef struct {
 
 static const Extension EXTENSIONS[] = {
     {{CL_MAKE_VERSION(1, 2, 0), "cl_intel_unified_shared_memory"}, device_gets_usm, usm_function},
+    {{CL_MAKE_VERSION(1, 0, 0), "cl_intel_global_variable_access"}, device_is_served, variable_function},
+    {{CL_MAKE_VERSION(1, 0, 0), "cl_khr_int64_base_atomics"}, sycl_device_gets_wide_atomics, NULL},
+    {{CL_MAKE_VERSION(1, 0, 0), "cl_khr_int64_extended_atomics"}, sycl_device_gets_wide_atomics, NULL},
+    {{CL_MAKE_VERSION(1, 0, 0), "cl_khr_fp64"}, sycl_device_gets_features, NULL},
+    {{CL_MAKE_VERSION(1, 0, 0), "cl_intel_required_subgroup_size"}, sycl_device_gets_features, NULL},
 };
 static const Extension *const END = EXTENSIONS + sizeof EXTENSIONS / sizeof *EXTENSIONS;
 
@@ -66,6 +73,9 @@ static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info na
     if ((name == CL_DEVICE_EXTENSIONS || name == CL_DEVICE_EXTENSIONS_WITH_VERSION) &&
         device_is_rusticl(device))
         return answer_with(device_extensions(device, name), room, out, size_out);
+    cl_int status;
+    if (sycl_device_info(device, name, room, out, size_out, &status))
+        return status;
     cl_bitfield capabilities;
     if (usm_capabilities(device, name, &capabilities))
         return answer(&capabilities, sizeof capabilities, room, out, size_out);
@@ -114,4 +124,5 @@ void *offer_function(cl_platform_id platform, const char *name) {
 void offer_install(cl_icd_dispatch *table) {
     table->clGetDeviceInfo = get_device_info;
     table->clGetPlatformInfo = get_platform_info;
+    sycl_install(table);
 }

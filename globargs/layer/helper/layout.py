@@ -40,6 +40,10 @@ def arrange(loadable: Loadable, device: Device) -> Answer:
         copies = arenas.copies(arena, manifest.pointer_size, _GAP)
         return Allocation(arena.size, arena.align, [run(copy) for copy in copies])
 
+    def variable(name: str) -> tuple[int, int, int]:
+        block, offset = manifest.home(name)
+        return places[block][0], places[block][1] + offset, manifest.globals[name].size
+
     module, constructor = loadable.module.to_bytes(), b""
     if loadable.has_constructor:
         # In a program of its own, it need not be hidden from any query.
@@ -55,4 +59,5 @@ def arrange(loadable: Loadable, device: Device) -> Answer:
         arguments={
             kernel: [places[name] for name in bound] for kernel, bound in loadable.arguments.items()
         },
+        variables={name: variable(name) for name in manifest.globals},
     )

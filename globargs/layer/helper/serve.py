@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from globargs.layer.helper import frontend, layout, link, source, wire
+from globargs.layer.helper import frontend, layout, link, names, source, wire
 from globargs.layer.helper.variants import Variants
 from globargs.layer.helper.wire import Answer, Kind, Origin, Reader, Request, Verdict
 from globargs.model import chipstar, tables
@@ -61,7 +61,7 @@ def _from_il(request: Request) -> Answer:
     with blaming(module):
         module = surgery.specialised(module, dict(request.inputs.numbered()))
         module = _without_stale_manifest(module)
-    return _conclude(request, module, is_ours=False)
+    return names.with_those_of([module], _conclude(request, module, is_ours=False))
 
 
 def _without_stale_manifest(data: bytes) -> bytes:
@@ -117,7 +117,8 @@ def _from_objects(request: Request) -> Answer:
         if is_ours:
             raise
         return _unchecked(error)
-    return _conclude(request, module, is_ours=is_ours, is_validated=False)
+    result = _conclude(request, module, is_ours=is_ours, is_validated=False)
+    return names.with_those_of([unit for unit in units if formats.detect(unit) == "spv"], result)
 
 
 def _unpack(packed: bytes) -> list[bytes]:

@@ -177,6 +177,10 @@ class Answer(NamedTuple):
     """A module whose one kernel is to run once the storage has its initial bytes."""
     attributes: Mapping[str, str] = {}
     """By kernel, for a program made from source."""
+    variables: Mapping[str, tuple[int, int, int]] = {}
+    """By a name that the host may use, a global's allocation, offset and size."""
+    subgroup_sizes: Mapping[str, int] = {}
+    """By kernel, the one that it requires."""
 
 
 def write_entry(key: bytes, request: Request, answer: Answer) -> bytes:
@@ -203,6 +207,9 @@ def write_entry(key: bytes, request: Request, answer: Answer) -> bytes:
     # A binary from the first release ends here.
     fields += [answer.notice.encode("utf-8", "replace") + b"\0", answer.constructor]
     fields += [answer.attributes.get(name, "").encode() + b"\0" for name in kernels]
+    # One from the second ends here.
+    named = ([tables.encode_name(name) + b"\0", *at] for name, at in answer.variables.items())
+    fields += [b"".join(map(pack, named)), *(answer.subgroup_sizes.get(k, 0) for k in kernels)]
     checked = key + pack(fields)
     rest = hashlib.sha256(checked).digest() + checked
     return _MAGIC + pack([len(_MAGIC) + 8 + len(rest)]) + rest
