@@ -1,4 +1,5 @@
 #include "program.h"
+#include "constant.h"
 #include "device.h"
 
 static Registry programs = {.lock = PTHREAD_RWLOCK_INITIALIZER};
@@ -159,6 +160,9 @@ static cl_int CL_API_CALL specialise(cl_program handle, cl_uint id, size_t size,
     /* The driver checks the id and the size against the original module. */
     cl_int status = driver.clSetProgramSpecializationConstant(handle, id, size, value);
     Program *program = program_find(handle);
+    if (status == CL_INVALID_VALUE && program && value && size &&
+        size == constant_size(program->input, id))
+        status = CL_SUCCESS;
     if (status != CL_SUCCESS || !program)
         return status;
     pthread_mutex_lock(&program->lock);
