@@ -79,15 +79,30 @@ static bool read_signatures(Entry *entry, Reader *reader) {
     return true;
 }
 
+static Variable take_variable(Reader *reader) {
+    uint64_t allocation = take_number(reader), offset = take_number(reader);
+    return (Variable){allocation, offset, take_number(reader)};
+}
+
 static bool variables_are_sound(const Entry *entry) {
     for (Reader all = {.rest = entry->variables}; all.rest.size;) {
         take_text(&all);
-        uint64_t index = take_number(&all), offset = take_number(&all), size = take_number(&all);
-        if (all.failed || index >= entry->allocation_count ||
-            !fits(offset, size, entry->allocations[index].size))
+        Variable each = take_variable(&all);
+        if (all.failed || each.allocation >= entry->allocation_count ||
+            !fits(each.offset, each.size, entry->allocations[each.allocation].size))
             return false;
     }
     return true;
+}
+
+Variable entry_variable(const Entry *entry, const char *name) {
+    for (Reader all = {.rest = entry->variables}; all.rest.size;) {
+        bool is_wanted = !strcmp(take_text(&all), name);
+        Variable each = take_variable(&all);
+        if (is_wanted)
+            return each;
+    }
+    return (Variable){0};
 }
 
 /* A binary from the first release has none of these, and one from the second only the first. */
@@ -101,6 +116,7 @@ static bool read_additions(Entry *entry, Reader *reader) {
     }
     if (reader->rest.size) {
         entry->variables = take_bytes(reader);
+        entry->assertion = entry_variable(entry, "SPIR_AssertHappenedMem");
         for (size_t i = 0; i < entry->signature_count; i++)
             entry->signatures[i].subgroup_size = take_number(reader);
     }

@@ -22,6 +22,10 @@ typedef struct {
 } Signature;
 
 typedef struct {
+    uint64_t allocation, offset, size;
+} Variable;
+
+typedef struct {
     Span whole, key, body;
     Verdict verdict;
     cl_program_binary_type type;
@@ -33,7 +37,8 @@ typedef struct {
     Span module; /* SPIR-V for an executable. Only the helper reads that of an object. */
     const char *notice; /* For standard error. */
     Span constructor;   /* SPIR-V with the one kernel CONSTRUCTOR, or nothing. */
-    Span variables;     /* A name, an allocation's index, an offset and a size, for each global. */
+    Span variables;     /* Each global's name and place. */
+    Variable assertion; /* Where DPC++ records a failed one. Its size is 0 if there is none. */
     size_t allocation_count, signature_count;
     Allocation *allocations;
     Signature *signatures;
@@ -47,4 +52,6 @@ Entry *entry_read(Span bytes);
 void entry_free(Entry *entry);
 /* Whether both exist and say the same, if perhaps to different requests. */
 bool entries_agree(const Entry *one, const Entry *other);
+/* Its size is 0 if there is none. */
+Variable entry_variable(const Entry *entry, const char *name);
 const Signature *entry_signature(const Entry *entry, const char *kernel);

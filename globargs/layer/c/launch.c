@@ -1,4 +1,5 @@
 #include "launch.h"
+#include "assertion.h"
 #include "device.h"
 #include "reach.h"
 
@@ -83,6 +84,8 @@ static cl_int CL_API_CALL enqueue_range(cl_command_queue queue, cl_kernel handle
         /* Should the driver refuse the callback, the storage is never freed, which is safe. */
         storage->references++;
         driver.clSetEventCallback(job.event, CL_COMPLETE, on_launch_ended, storage);
+        if (kernel->signature && kernel->signature->count)
+            assertion_watch(kernel->program->entry, storage, queue, job.event);
     }
     return submit_end(&job, CL_FALSE, event_out);
 }

@@ -1,4 +1,5 @@
 #include "pending.h"
+#include "assertion.h"
 
 pthread_mutex_t moving = PTHREAD_MUTEX_INITIALIZER, pending_lock = PTHREAD_MUTEX_INITIALIZER;
 Command pending = {.previous = &pending, .next = &pending};
@@ -157,6 +158,7 @@ static cl_int fetch(Region *region) {
 }
 
 cl_int pending_publish(void) {
+    assertion_check();
     if (!pending_host_is_behind())
         return CL_SUCCESS;
     pthread_mutex_lock(&moving);

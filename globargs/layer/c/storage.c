@@ -138,6 +138,8 @@ void storage_release(Storage *storage) {
         if (block->buffer)
             driver.clReleaseMemObject(block->buffer);
     }
+    if (storage->courier)
+        courier_release(storage->courier);
     driver.clReleaseContext(storage->context);
     free(storage);
 }

@@ -1,6 +1,7 @@
 /* Allocating and initialising a program's globals on one device. */
 #pragma once
 
+#include "courier.h"
 #include "entry.h"
 
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
     atomic_size_t references; /* The program's, and one for each unfinished launch. */
     cl_context context;
     set_device_pointer_fn set_device_pointer;
+    Courier *courier; /* Once assertion.c has needed one. */
     size_t count;
     Block blocks[];
 } Storage;

@@ -20,20 +20,15 @@ static cl_int locate(const Program *program, cl_device_id device, const char *na
         return CL_INVALID_PROGRAM_EXECUTABLE;
     if (!program->ours)
         return CL_INVALID_ARG_VALUE; /* The driver builds only what has no globals. */
-    const Entry *entry = program->entry;
-    for (Reader all = {.rest = entry->variables}; all.rest.size;) {
-        const char *other = take_text(&all);
-        uint64_t index = take_number(&all), start = take_number(&all), room = take_number(&all);
-        if (strcmp(other, name))
-            continue;
-        if (size > room || offset > room - size)
-            return CL_INVALID_VALUE;
-        const Block *block = &target->storage->blocks[index];
-        *place = (Place){target->storage, block, block->padding + start + offset};
-        place->storage->references++;
-        return CL_SUCCESS;
-    }
-    return CL_INVALID_ARG_VALUE;
+    Variable variable = entry_variable(program->entry, name);
+    if (!variable.size)
+        return CL_INVALID_ARG_VALUE;
+    if (size > variable.size || offset > variable.size - size)
+        return CL_INVALID_VALUE;
+    const Block *block = &target->storage->blocks[variable.allocation];
+    *place = (Place){target->storage, block, block->padding + variable.offset + offset};
+    place->storage->references++;
+    return CL_SUCCESS;
 }
 
 static cl_int transfer(cl_command_queue queue, Place place, bool writes, cl_bool blocking,
