@@ -1,4 +1,4 @@
-"""Building this folder's SYCL programs with the DPC++ that ci/setup installed, once for all drivers."""
+"""Building this folder's SYCL programs with the DPC++ of ci/setup, once for all drivers."""
 
 import fcntl
 import os
