@@ -208,8 +208,8 @@ def write_entry(key: bytes, request: Request, answer: Answer) -> bytes:
     fields += [answer.notice.encode("utf-8", "replace") + b"\0", answer.constructor]
     fields += [answer.attributes.get(name, "").encode() + b"\0" for name in kernels]
     # One from the second ends here.
-    named = ([tables.encode_name(name) + b"\0", *at] for name, at in answer.variables.items())
-    fields += [b"".join(map(pack, named)), *(answer.subgroup_sizes.get(k, 0) for k in kernels)]
+    named = (pack([tables.encode_name(n) + b"\0", *at]) for n, at in answer.variables.items())
+    fields += [b"".join(named), *(answer.subgroup_sizes.get(k, 0) for k in kernels)]
     checked = key + pack(fields)
     rest = hashlib.sha256(checked).digest() + checked
     return _MAGIC + pack([len(_MAGIC) + 8 + len(rest)]) + rest
