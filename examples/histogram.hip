@@ -21,8 +21,8 @@ __device__ int counts[4];
 
 __attribute__((noinline)) __device__ void record(int value) {
     int bin = 0;
-    while (bin < 3 && value >= edges[bin])
-        bin++;
+    for (int edge : edges)
+        bin += value >= edge;
     __hip_atomic_fetch_add(&counts[bin], 1, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 
