@@ -36,18 +36,20 @@ def run(program: Program, target: Target) -> bool:
     scopes = index.declared.keys() & index.column(Operands.execution, scoped)
     whole = {scope for scope in scopes if program.number(scope) == Scope.WORKGROUP}
     wanted = index.by_id(index.where(Operands.execution, whole, scoped))
-    exchange = cache(partial(Exchange, program, count=MOST_SUBGROUPS))
+    exchange = cache(partial(Exchange, program))
 
     def build(code: Builder, each: Instruction) -> int:
         _check(code, each)
         if each.opcode in VOTES:
-            return _vote(code, exchange(32), each)
+            return _vote(code, exchange(32, 1), each)
         bits = program.bits(program.scalar_type(each.type))
-        shared = exchange(max(bits, 32))
-        if bits == 32 and ARITHMETIC.get(each.opcode) == op.IAdd and each.operation == REDUCE:
-            return code.by_component(each.type, partial(_count, code, shared), each.value)
-        whole_group = _broadcast if each.opcode in BROADCASTS else _gather
-        return code.by_component(each.type, partial(whole_group, code, shared, each), each.value)
+        if each.opcode in BROADCASTS:
+            for_scalar = partial(_broadcast, code, exchange(max(bits, 32), 1), each)
+        elif bits == 32 and ARITHMETIC.get(each.opcode) == op.IAdd and each.operation == REDUCE:
+            for_scalar = partial(_count, code, exchange(32, 1))
+        else:
+            for_scalar = partial(_gather, code, exchange(max(bits, 32), MOST_SUBGROUPS), each)
+        return code.by_component(each.type, for_scalar, each.value)
 
     functions = program.functions_at(wanted.values())
     return replace_each(program, functions, lambda each: each.id in wanted, build)
