@@ -6,6 +6,7 @@ In a `console` block, `...` stands for any text. A comment on the line before a 
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,7 @@ import pytest
 
 from globargs.pipeline import order
 from tests.support import drivers, hipcc
+from tests.sycl import dpcpp
 
 PAGES = sorted([*drivers.CHECKOUT.glob("*.md"), *drivers.CHECKOUT.glob("docs/*.md")])
 _BLOCK = re.compile(r"(?:<!-- (.*) -->\n)?```(sh|console|python)\n((?s:.*?))```")
@@ -34,6 +36,7 @@ def examples(page):
 def shell(commands):
     # Here rusticl runs behind a loader of its own, which a native program has to be given.
     script = re.sub(r"(?m)(^|run )\./app", r"\1with-rusticl ./app", commands)
+    script = script.replace("icpx -fsycl", shlex.join(map(str, (*dpcpp.ICPX, dpcpp.RPATH))))
     done = subprocess.run(
         ["sh", "-ec", script], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=300
     )

@@ -9,6 +9,7 @@ from tests.support import tools
 HERE = Path(__file__).parent
 PREFIX = Path(os.environ.get("GLOBARGS_CI_HOME", ""), "dpcpp")
 ICPX = (PREFIX / "bin/icpx", "-fsycl", "--gcc-toolchain=/usr", "--sysroot=/")
+RPATH = f"-Wl,--disable-new-dtags,-rpath,{PREFIX / 'lib'}"
 # Optimising the host's code would only cost time.
 BUILDS = {"O2": ("-O2", "-Xarch_host", "-O0"), "O0": ("-O0", "-g")}
 
@@ -27,8 +28,7 @@ def unit(name, build):
 
 
 def link(name, build, *inputs):
-    rpath = f"-Wl,--disable-new-dtags,-rpath,{PREFIX / 'lib'}"
-    return _once(name, *BUILDS[build], rpath, *inputs)
+    return _once(name, *BUILDS[build], RPATH, *inputs)
 
 
 def program(build):
