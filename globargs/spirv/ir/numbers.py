@@ -7,60 +7,78 @@ from globargs.spirv.ir.builder import Builder
 
 
 def _operator(opcode: int) -> Callable[["Number", "Number | int"], "Number"]:
-    return lambda a, b: Number(a.code, a.code.compute(opcode, a.id, a.like(b).id))
+    return lambda a, b: a.of(a.code.compute(opcode, a.id, a.like(b).id))
 
 
-def _comparison(opcode: int) -> Callable[["Number", "Number | int"], "Truth"]:
-    return lambda a, b: Truth(a.code, a.code.compare(opcode, a.id, a.like(b).id))
+def _comparison(signed: int, unsigned: int) -> Callable[["Number", "Number | int"], "Truth"]:
+    return lambda a, b: Truth(
+        a.code, a.code.compare(signed if a.is_signed else unsigned, a.id, a.like(b).id)
+    )
 
 
 class Number:
-    """A scalar integer. It wraps, compares as signed, and is unsigned for `//` and `>>`."""
+    """A scalar integer. It wraps. `is_signed` is for comparing, and not for `//`, `%` or `>>`."""
 
-    def __init__(self, code: Builder, value: int) -> None:
+    def __init__(self, code: Builder, value: int, *, is_signed: bool = True) -> None:
         self.code = code
-        self.id = value
+        self.is_signed = is_signed
+        self._id = value
+
+    @property
+    def id(self) -> int:
+        return self._id
 
     __add__ = _operator(op.IAdd)
     __sub__ = _operator(op.ISub)
     __mul__ = _operator(op.IMul)
     __floordiv__ = _operator(op.UDiv)
+    __mod__ = _operator(op.UMod)
     __and__ = _operator(op.BitwiseAnd)
     __or__ = _operator(op.BitwiseOr)
     __xor__ = _operator(op.BitwiseXor)
     __lshift__ = _operator(op.ShiftLeftLogical)
     __rshift__ = _operator(op.ShiftRightLogical)
-    __lt__ = _comparison(op.SLessThan)
-    __gt__ = _comparison(op.SGreaterThan)
-    __ge__ = _comparison(op.SGreaterThanEqual)
-    equals = _comparison(op.IEqual)
+    __lt__ = _comparison(op.SLessThan, op.ULessThan)
+    __gt__ = _comparison(op.SGreaterThan, op.UGreaterThan)
+    __ge__ = _comparison(op.SGreaterThanEqual, op.UGreaterThanEqual)
+    equals = _comparison(op.IEqual, op.IEqual)
+
+    def of(self, value: int) -> "Number":
+        """Another value, which compares as this one does."""
+        return Number(self.code, value, is_signed=self.is_signed)
 
     def like(self, other: "Number | int") -> "Number":
         """A plain number becomes a constant of this one's type."""
         if isinstance(other, Number):
             return other
-        return Number(self.code, self.code.like(self.id, other))
+        return self.of(self.code.like(self.id, other))
 
     def __neg__(self) -> "Number":
         return self.like(0) - self
 
+    def __invert__(self) -> "Number":
+        return self.of(self.code.compute(op.Not, self.id))
+
     def at_least(self, other: "Number | int") -> "Number":
-        return self._standard(std.s_max, self.like(other).id)
+        return self._standard(std.s_max if self.is_signed else std.u_max, self.like(other).id)
 
     def at_most(self, other: "Number | int") -> "Number":
-        return self._standard(std.s_min, self.like(other).id)
+        return self._standard(std.s_min if self.is_signed else std.u_min, self.like(other).id)
 
     def leading_zeros(self) -> "Number":
         return self._standard(std.clz)
 
+    def trailing_zeros(self) -> "Number":
+        return self._standard(std.ctz)
+
     def resized(self, bits: int, *, is_signed: bool = False) -> "Number":
         opcode = op.SConvert if is_signed else op.UConvert
         wanted = self.code.editor.integer_type(bits)
-        return Number(self.code, self.code.cast(opcode, wanted, self.id))
+        return self.of(self.code.cast(opcode, wanted, self.id))
 
     def _standard(self, which: int, *others: int) -> "Number":
         type_id = self.code.program.type_of(self.id)
-        return Number(self.code, self.code.standard(which, type_id, self.id, *others))
+        return self.of(self.code.standard(which, type_id, self.id, *others))
 
 
 class Truth:
@@ -74,8 +92,11 @@ class Truth:
     def __or__(self, other: "Truth") -> "Truth":
         return Truth(self.code, self.code.compute(op.LogicalOr, self.id, other.id))
 
+    def __xor__(self, other: "Truth") -> "Truth":
+        return Truth(self.code, self.code.compute(op.LogicalNotEqual, self.id, other.id))
+
     def __invert__(self) -> "Truth":
         return Truth(self.code, self.code.compute(op.LogicalNot, self.id))
 
     def choose(self, chosen: Number, otherwise: Number | int) -> Number:
-        return Number(self.code, self.code.select(self.id, chosen.id, chosen.like(otherwise).id))
+        return chosen.of(self.code.select(self.id, chosen.id, chosen.like(otherwise).id))

@@ -1,9 +1,10 @@
 """`malloc` and `free` themselves. ledger.py says what they keep track of."""
 
 from globargs.model.heap import WORD_BITS, Layout
-from globargs.spirv.binary import op, std
+from globargs.spirv.binary import op
+from globargs.spirv.ir.numbers import Number
 from globargs.spirv.ir.program import Program
-from globargs.spirv.ir.script import Script, Value, Variable
+from globargs.spirv.ir.script import Script, Variable
 from globargs.spirv.passes.heap.ledger import (
     KIND_SHIFT,
     LARGE,
@@ -25,13 +26,13 @@ def malloc(program: Program, layout: Layout) -> int:
     total, offset = layout.pages * layout.page_size, script.variable(_NOWHERE)
     with script.when(~(wanted > total) & ~(align > total)):
         # A block whose size is a multiple of a power of two lies at a multiple of that.
-        size = _rounded_up(wanted.standard(std.u_max, 1), align).resized(32)
+        size = _rounded_up(wanted.at_least(1), align).resized(32)
         is_large = size > layout.page_size // 2
         with script.when(~is_large):
             _take_slot(script, layout, ledger, kind_of(size), offset)
         with script.when(is_large):
             count = _rounded_up(size, layout.page_size) // layout.page_size
-            step = (align // layout.page_size).standard(std.u_max, 1).resized(32)
+            step = (align // layout.page_size).at_least(1).resized(32)
             _take_pages(
                 script, layout, ledger, count, step, (base // layout.page_size).resized(32), offset
             )
@@ -54,26 +55,24 @@ def free(program: Program, layout: Layout) -> int:
             slot = within // size_of(kind)
             with script.when((slot * size_of(kind)).equals(within)):
                 position, bit = _slot_bit(script, layout, page, slot)
-                count.set(
-                    (ledger.update(op.AtomicAnd, position, ~bit) & bit).standard(std.u_min, 1)
-                )
+                count.set((ledger.update(op.AtomicAnd, position, ~bit) & bit).at_most(1))
         with script.each(page, page + count) as each:
             ledger.leave(each)
     return script.finish()
 
 
-def _rounded_up(number: Value, power_of_two: Value | int) -> Value:
+def _rounded_up(number: Number, power_of_two: Number | int) -> Number:
     below = power_of_two - 1
     return number + below & ~below
 
 
-def _slot_bit(script: Script, layout: Layout, page: Value, slot: Value) -> tuple[Value, Value]:
+def _slot_bit(script: Script, layout: Layout, page: Number, slot: Number) -> tuple[Number, Number]:
     position = page * layout.slot_words + slot // WORD_BITS + layout.slots
     return position, script.number(1) << slot % WORD_BITS
 
 
 def _take_slot(
-    script: Script, layout: Layout, ledger: Ledger, kind: Value, offset: Variable
+    script: Script, layout: Layout, ledger: Ledger, kind: Number, offset: Variable
 ) -> None:
     """A thread counts itself into a page, and is then sure to find a vacant slot in it.
 
@@ -100,12 +99,14 @@ def _take_slot(
             vacant = ~ledger.update(op.AtomicOr, position, bit)
             script.stop_if((vacant & bit) > 0)
             # With no bit vacant this is the start of the next word.
-            following = slot - slot % WORD_BITS + vacant.standard(std.ctz)
+            following = slot - slot % WORD_BITS + vacant.trailing_zeros()
             slot.set((following < capacity).choose(following, 0))
         offset.set(page * layout.page_size + slot * size_of(kind))
 
 
-def _find_page(script: Script, layout: Layout, ledger: Ledger, kind: Value, page: Variable) -> None:
+def _find_page(
+    script: Script, layout: Layout, ledger: Ledger, kind: Number, page: Variable
+) -> None:
     page.set(ledger.lowest(kind))
     with script.when(page >= layout.pages):
         page.set(ledger.lowest(script.number(UNUSED)))
@@ -123,25 +124,25 @@ def _take_pages(
     script: Script,
     layout: Layout,
     ledger: Ledger,
-    count: Value,
-    step: Value,
-    base_page: Value,
+    count: Number,
+    step: Number,
+    base_page: Number,
     offset: Variable,
 ) -> None:
     """The first run of unused pages that starts at a multiple of `step`.
 
     It is taken from its end, so of two threads that want the same run, one gets all of it.
     """
-    start = script.variable(ledger.lowest(script.number(UNUSED)).standard(std.u_min, layout.pages))
+    start = script.variable(ledger.lowest(script.number(UNUSED)).at_most(layout.pages))
     sweeps = script.variable(0)
     with script.loop():
         first = _rounded_up(base_page + start, step) - base_page
         end = first + count
         # The second sweep finds what other threads gave back during the first.
         is_past = end > layout.pages
-        sweeps.set(sweeps + is_past.choose(1, 0))
+        sweeps.set(is_past.choose(sweeps + 1, sweeps))
         script.stop_if(sweeps.equals(2))
-        start.set(is_past.choose(0, end))
+        start.set((~is_past).choose(end, 0))
         with script.when(~is_past):
             with script.loop():
                 script.stop_if(start.equals(first))
