@@ -6,7 +6,7 @@ from globargs.spirv.analysis import collectives, pointers
 from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.enums import BuiltIn, Scope, Space
 from globargs.spirv.binary.search import reachable
-from globargs.spirv.ir.code import Function, Instruction
+from globargs.spirv.ir.code import Block, Function, Instruction
 from globargs.spirv.ir.flow import EXIT, Graph
 from globargs.spirv.ir.program import Program
 
@@ -48,7 +48,9 @@ class _Analysis:
     def __init__(self, program: Program, functions: dict[int, Function]) -> None:
         self._program = program
         self._functions = functions
-        self._graphs = {result: Graph(function) for result, function in functions.items()}
+        self._graphs = {
+            result: Graph(f, Block.ordinary_successors) for result, f in functions.items()
+        }
         self._branches: set[int] = set()
         self.blocks: set[int] = set()
         built_ins = program.index.built_ins.items()

@@ -8,7 +8,7 @@ from globargs.spirv.binary.editor import instruction
 from globargs.spirv.binary.index import Index, malformed
 from globargs.spirv.binary.named import Operands
 
-ENDS_THREAD = (1, 0)
+ENDS_THREAD = (0xFFFFFFFF, 0)
 """The weights of a branch whose second way is taken only after a fatal error."""
 _FIXED_AT_TOP = (op.Phi, op.Variable)
 
@@ -79,6 +79,12 @@ class Block:
             return [last.target_label]
         # The others start with the value that chooses.
         return list(dict.fromkeys(last.inputs()[1:])) if last.opcode in groups.BRANCHES else []
+
+    def ordinary_successors(self) -> list[int]:
+        """Without a way that is taken only after a fatal error."""
+        last = self.instructions[-1]
+        may_end = last.opcode == op.BranchConditional and tuple(last.branch_weights) == ENDS_THREAD
+        return [last.true_label] if may_end else self.successors()
 
     def phis(self) -> list[Instruction]:
         return [each for each in self.instructions if each.opcode == op.Phi]

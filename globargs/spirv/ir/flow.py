@@ -1,9 +1,9 @@
 """A function's control-flow graph, and who dominates whom."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 
-from globargs.spirv.ir.code import Function
+from globargs.spirv.ir.code import Block, Function
 
 EXIT = 0
 """Follows every block that has no successor."""
@@ -12,10 +12,12 @@ Edges = Mapping[int, Sequence[int]]
 
 
 class Graph:
-    def __init__(self, function: Function) -> None:
+    def __init__(
+        self, function: Function, successors: Callable[[Block], list[int]] = Block.successors
+    ) -> None:
         self.entry = function.blocks[0].id
         self.blocks = {block.id: block for block in function.blocks}
-        self.successors = {block.id: block.successors() for block in function.blocks}
+        self.successors = {block.id: successors(block) for block in function.blocks}
         self.predecessors = _reversed(self.successors)
 
     @cached_property
