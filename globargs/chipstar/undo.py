@@ -12,7 +12,7 @@ from globargs.model.module import Module
 from globargs.plan import policy
 from globargs.plan.planner import Options
 
-_HEAP_IN_USE = Reason("it is the heap of device malloc", reasons.ALLOCATE_ON_HOST)
+_HEAP_IN_USE = Reason("it is the heap of device malloc", reasons.WRAP_FOR_HEAP)
 _HOLDER_TAKEN = "it is address-taken: code does more with its holder than load it"
 
 

@@ -4,7 +4,7 @@ from globargs.model.facts import Reason
 from globargs.support.names import show
 
 CALL_DIRECTLY = "replace function pointers and virtual calls with direct calls"
-ALLOCATE_ON_HOST = "allocate that memory on the host"
+WRAP_FOR_HEAP = "build it with `globargs wrap`, which supplies a heap"
 NO_DESTRUCTORS = "the destructors of its globals will not run, as OpenCL has no moment for that"
 _USE_ALL = "pass --all to convert it"
 _LINK_FIRST = "link the device code first (llvm-link or spirv-link), then lower the result"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from globargs.model import reasons
+from globargs.model import chipstar, reasons
 from globargs.model.facts import Reason
 from globargs.model.target import Obstacle, Target
 from globargs.pipeline import report
@@ -41,7 +41,8 @@ def _staying(product: Product, target: Target) -> Iterator[Obstacle]:
     users = {name: f.name for f in reversed([*outcome.facts.functions.values()]) for name in f.uses}
     # Name the user's own variables, and the ones that no lowering can help, first.
     for name in sorted(
-        product.staying, key=lambda n: (n not in outcome.kept, n in outcome.removed)
+        product.staying.keys() - {chipstar.DEVICE_HEAP},
+        key=lambda n: (n not in outcome.kept, n in outcome.removed, n),
     ):
         reason = outcome.kept.get(name, _UNLOWERED)
         cause = f"{target.name} has no program-scope globals, and {report.stays(name, reason)}"

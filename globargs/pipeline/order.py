@@ -234,6 +234,7 @@ LLVM = (
 SPIRV = (
     _STRIP,
     _step("interfaces", lambda it: it.is_translated, steps.complete_interfaces),
+    Pass("chipstar_heap", _holds(chipstar.DEVICE_HEAP), step=steps.refuse_chipstars_heap),
     Pass("host_access", _has_host_access, Quirk.NO_UNKNOWN_CAPABILITIES, before_linking=True),
     # Early, so that no other pass has to keep debug instructions right.
     Pass(

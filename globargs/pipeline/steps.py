@@ -29,6 +29,14 @@ def add_heap(product: Product) -> None:
         product.repairs.append(Repair("heap", heap.SUMMARY))
 
 
+def refuse_chipstars_heap(product: Product) -> None:
+    from globargs.chipstar import heap
+
+    product.obstacles += heap.obstacles(
+        product.spirv.symbols, product.request.purpose != "compiler"
+    )
+
+
 def convert_before_translation(product: Product) -> None:
     # Converting may delete the only mention of such a type that the cheap test can see.
     product.had_odd_layouts = product.llvm.may_have_odd_layouts
