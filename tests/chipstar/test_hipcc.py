@@ -1,6 +1,8 @@
 """Whole HIP programs. chipStar is not among CI's tools, so these run only where $HIPCC is set."""
 
 import re
+import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,7 @@ PROGRAMS = sorted(path.stem for path in FOLDER.glob("*.hip") if "main()" in path
 # Without `wrap`, chipStar cannot compile these, or its passes lose what they need.
 NEED_WRAP = {"constructors", "functions", "large", "symbols", "templates"}
 NEED_WRAP |= {"managed_extern", "managed_variables"}
+NEED_WRAP |= {"heap"}
 NEED_RUN = {"warps"}
 
 pytestmark = pytest.mark.skipif(not hipcc.HIPCC, reason="HIPCC does not name an installed hipcc")
@@ -35,3 +38,11 @@ def test_wrapped(name, driver, tmp_path):
 @pytest.mark.parametrize("name", [name for name in PROGRAMS if name not in NEED_WRAP])
 def test_under_run(name, tmp_path):
     assert output(name, tmp_path, wrapped=False, under_run=True) == b"PASSED"
+
+
+@pytest.mark.drivers("llvmpipe")
+def test_a_stack_overflow_ends_the_program(tmp_path):
+    output("recursion", tmp_path, wrapped=True, under_run=False)
+    done = subprocess.run([*hipcc.command(tmp_path / "recursion"), "9999"], capture_output=True)
+    assert done.returncode == -signal.SIGABRT
+    assert b"'paths(int, int)' overflowed the stack" in done.stdout

@@ -17,7 +17,7 @@ from tests.wrap.test_launcher import DEVICE
 SOURCES = {
     "good": "__device__ int n = 1; KERNEL good(int *o) { *o = n++; }",
     "a_source_with_a_long_name": "NOINLINE __device__ int f(int n) {"
-    "return n ? f(n - 1) * f(n / 2) : 2; }"
+    "__device__ int elsewhere(int); return 2 * elsewhere(n); }"
     "KERNEL bad(int *o) { *o = f(*o); }",
 }
 

@@ -1,5 +1,6 @@
 // Pointers that leave a loop which the driver unrolls, by each way that leads to a phi.
-//! excluded [llvmpipe|amd as-is|default|all|pack|opt] only a target or a runtime repairs this
+//! only llvm22 O2 llvm target llvmpipe, llvm22 O2 spirv runtime amd, llvm19 O0 llvm target amd
+//! excluded [as-is|default|all|pack|opt] only a target or a runtime repairs this
 //! flags -fno-unroll-loops
 //! launch past_a_test(1)
 //! launch into_the_next_loop(2)
