@@ -15,7 +15,7 @@ import pytest
 import globargs
 from globargs.model.module import MAX_BYTES
 from globargs.spirv.binary import op
-from globargs.spirv.passes import phi_edges
+from globargs.spirv.passes import repeated_decorations
 from globargs.support.errors import Bug
 from tests.spirv import fuzz, support
 from tests.spirv.test_passes import PATHS, Example
@@ -81,13 +81,21 @@ def test_an_undefined_id_is_found_even_without_the_validator():
         globargs.lower(undefined, target="rusticl")
 
 
+def test_a_name_that_recurs_is_still_checked():
+    names = 'OpName %out "same"\nOpName %k "same"\n'
+    assert globargs.lower(support.module("", notes=names), target="rusticl").report["validated"]
+    dangling = support.module("", notes=f'{names}OpName %nowhere "same"')
+    with pytest.raises(globargs.Error, match="not valid SPIR-V"):
+        globargs.lower(dangling, target="rusticl")
+
+
 def test_a_pass_that_breaks_a_module_is_our_fault(monkeypatch):
     def breaking(program, target):
         program.editor.add(op.Capability, 9999)
         return True
 
     valid = globargs.lower(HISTOGRAM, target="rusticl").module
-    monkeypatch.setattr(phi_edges, "run", breaking)
+    monkeypatch.setattr(repeated_decorations, "run", breaking)
     monkeypatch.setattr(passes, "is_valid", lambda module: False)  # Or the tests notice it first.
     with pytest.raises(Bug, match="valid input became invalid"):
         globargs.lower(valid, target="rusticl")
