@@ -1,27 +1,24 @@
-"""The two sizes that a user may set: each thread's stack, and each module's heap."""
+"""The two sizes that a user may set: each thread's stack, and each module's heap.
+
+Every `globargs run` reads them, and importing `re` and `typing` would add a third to its start.
+"""
 
 import os
-import re
-from typing import NamedTuple
+from collections import namedtuple
 
 from globargs.support.errors import Error
-from globargs.support.names import printable
 
 _UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
-_SIZE = re.compile(r"([0-9]{1,12})([kmg]?)b?", re.IGNORECASE | re.ASCII)
+_MOST_DIGITS = 12
 
 
-class Setting(NamedTuple):
-    what: str
-    variable: str
-    default: str
-    least: str
-    most: str
-
+class Setting(namedtuple("Setting", "what variable default least most")):
     def bytes(self, given: int | str | None = None) -> int:
         """What the caller gave, or else the environment, or else the default."""
         text = os.environ.get(self.variable) or self.default if given is None else str(given)
         if not _parsed(self.least) <= _parsed(text) <= _parsed(self.most):
+            from globargs.support.names import printable
+
             subject = self.variable if given is None else f"the {self.what} size"
             shown = printable(text[:40])
             raise Error(
@@ -32,8 +29,11 @@ class Setting(NamedTuple):
 
 
 def _parsed(text: str) -> int:
-    found = _SIZE.fullmatch(text)
-    return int(found[1]) * _UNITS[found[2].lower()] if found else 0
+    number = text.lower().removesuffix("b")
+    unit = number.lstrip("0123456789")
+    digits = number.removesuffix(unit)
+    is_size = text.isascii() and 0 < len(digits) <= _MOST_DIGITS and unit in _UNITS
+    return int(digits) * _UNITS[unit] if is_size else 0
 
 
 # A Radeon has just under 128 kB of private memory for a thread, which other variables share.
@@ -41,11 +41,8 @@ STACK = Setting("stack", "GLOBARGS_STACK_SIZE", "2k", "64", "120k")
 HEAP = Setting("heap", "GLOBARGS_HEAP_SIZE", "8M", "4k", "2G")
 
 
-class Sizes(NamedTuple):
-    """In bytes. None leaves it to the environment."""
-
-    stack: int | None = None
-    heap: int | None = None
+Sizes = namedtuple("Sizes", "stack heap", defaults=(None, None))
+"""In bytes. None leaves it to the environment."""
 
 
 def chosen(stack: int | str | None = None, heap: int | str | None = None) -> Sizes:

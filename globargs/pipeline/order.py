@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from globargs.model import chipstar, heap, tables
+from globargs.model import chipstar, tables
 from globargs.model.quirks import Quirk
 from globargs.pipeline import lowering, steps
 from globargs.pipeline.request import Product
@@ -184,6 +184,14 @@ def _has_slow_sums(it: Product) -> object:
     return is_slow and it.index.has(op.AtomicCompareExchange) and it.index.has(op.FAdd)
 
 
+def _may_allocate(it: Product) -> object:
+    from globargs.model.heap import HINT
+
+    if it.module.is_spirv:
+        return re.search(HINT, " ".join(it.index.imports.values()))
+    return re.search(rf"\ndeclare .*(?:{HINT})", it.llvm.text)
+
+
 def _recurses(it: Product) -> object:
     from globargs.plan import callgraph
 
@@ -216,9 +224,7 @@ LLVM = (
     # After all three, which hide calls or take addresses that are none.
     Pass("function_pointers", lambda _: True, before_chipstar=True),
     # These two follow every call.
-    Pass(
-        "heap", _matches(rf"\ndeclare .*(?:{heap.HINT})"), step=steps.add_heap, before_chipstar=True
-    ),
+    Pass("heap", _may_allocate, step=steps.add_heap, before_chipstar=True),
     Pass("abort_flag", _awaits_chipstar, before_chipstar=True),
     Pass(
         "private_tables",
@@ -265,7 +271,7 @@ SPIRV = (
     # Both leave only direct calls, which every later pass counts on.
     Pass("constructors", _has_initializers),
     Pass("function_pointers", lambda it: Capability.FUNCTION_POINTERS in it.index.capabilities),
-    Pass("heap", lambda it: re.search(heap.HINT, " ".join(it.index.imports.values()))),
+    Pass("heap", _may_allocate),
     Pass("called_kernels", lambda it: it.index.calls_entry_point, Quirk.NO_CALLED_KERNELS),
     # The library's atomics are loops on generic pointers, and its ballot needs a newer version.
     Pass("chipstar_library", _calls_library, before_linking=True),
