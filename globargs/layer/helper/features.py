@@ -21,6 +21,7 @@ _FEATURE_OF = {
 _AS_VERSION_3 = """
 #undef __OPENCL_C_VERSION__
 #define __OPENCL_C_VERSION__ 300
+#define memory_scope_all_devices memory_scope_all_svm_devices
 #undef __opencl_c_pipes
 #undef __opencl_c_device_enqueue
 """
