@@ -257,6 +257,7 @@ SPIRV = (
     Pass("phi_edges", _has(op.Phi), Quirk.VALIDATES, for_validator=True, after_back_end=True),
     Pass("repeated_decorations", _has(op.Decorate), Quirk.VALIDATES, for_validator=True),
     Pass("repeated_arrays", _repeats_an_array, Quirk.VALIDATES, for_validator=True),
+    Pass("atomic_pointers", _has(op.AtomicCompareExchange), Quirk.VALIDATES, for_validator=True),
     Pass("entry_interfaces", _has(*groups.VARIABLES), Quirk.VALIDATES, for_validator=True),
     Pass("checked_products", _holds("spirv.llvm_umul_with_overflow_")),
     Pass("table_bytes", _has_empty_table, after_back_end=True),

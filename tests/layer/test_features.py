@@ -30,13 +30,24 @@ JOBS = [
         kernel void k(global long *o) {
             local atomic_uint narrow;
             atomic_store(&narrow, 5);
-            atomic_fetch_min(&wide, -7);
+            atomic_fetch_min_explicit(&wide, -7, memory_order_seq_cst, memory_scope_all_devices);
             atomic_fetch_max_explicit(&narrow, 6, memory_order_acq_rel, memory_scope_work_group);
             long wanted = -7;
             atomic_compare_exchange_strong(&wide, &wanted, 1L << 41);
             *o = atomic_load(&wide) + atomic_load(&narrow) + __OPENCL_C_VERSION__;
         }""",
         (1 << 41) + 306,
+    ),
+    (
+        "-cl-std=CL3.0",
+        """global int repaired = 7;
+        kernel void k(global long *o) {
+            uint wanted = 5;
+            *o = wanted;
+            atomic_compare_exchange_strong_explicit((global atomic_uint *)o, &wanted, repaired,
+                memory_order_relaxed, memory_order_relaxed, memory_scope_device);
+        }""",
+        7,
     ),
     (
         "-cl-std=CL3.0 -Werror",
