@@ -23,6 +23,7 @@ class Quirk(Enum):
     NO_TANGLED_LOOPS = "may never finish with a loop that has two entries"
     NO_PRINTF_STARS = "has no `*` for a width or a precision in `printf`"
     PRINTS_ONLY_LITERALS = "prints only a whole constant string for `%s`"
+    STALE_PRINTS = "starts `printf` with what an earlier launch or copy left in its buffer"
 
     GENERIC_IS_GLOBAL = "takes a generic pointer that it cannot trace for a global one"
     NULL_IS_ALL_ONES = "has all ones as the null of local and private pointers"

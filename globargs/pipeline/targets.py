@@ -25,6 +25,7 @@ _ONLY_ON = {
         Quirk.LONG_OFFSETS,
         Quirk.NO_NARROW_ATOMICS,
         Quirk.WIDE_WAVES,
+        Quirk.STALE_PRINTS,
         Quirk.ESTIMATES_DIVISION,
     },
 }

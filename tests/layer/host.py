@@ -16,6 +16,8 @@ queue = cl.CommandQueue(context)
 
 
 def make(code, options, constants, headers, linked):
+    if isinstance(code, bytes) and code.startswith((b"GLOBRUN", b"rusticl")):
+        return cl.Program(context, [device], [code]).build()
     if linked:
         named = [(name, cl.Program(context, text)) for name, text in headers.items()]
         objects = [

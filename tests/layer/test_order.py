@@ -9,11 +9,11 @@ from tests.support import tools
 
 SOURCES = Path(layer.__file__).with_name("c")
 TOP_DOWN = """
-    starter dispatch offer usm
-    build query binary kernel launch reach footprint
-    binding program
-    buffers copy event submit gate pending region mirror courier
-    variant replay storage helper worker child
+    starter dispatch offer usm sycl variable
+    build query binary kernel launch printing reach footprint
+    binding program constant
+    buffers copy event submit gate pending assertion region mirror
+    variant replay storage courier helper worker child
     device entry
     registry wire sha256 driver
 """.split()  # noqa: SIM905

@@ -1,7 +1,7 @@
 """Gives one kernel `k` to the bare driver, and prints how far it gets. The process may die.
 
-Standard input is SPIR-V or OpenCL C, and the argument is the size of the one work-group. The
-kernel gets a buffer of zeros, and null for any further parameter.
+Standard input is SPIR-V or OpenCL C, and the arguments are the size of the one work-group and the
+number of launches. The kernel gets a buffer of zeros, and null for any further parameter.
 """
 
 import array
@@ -15,7 +15,7 @@ _PROCESSOR_SECONDS = 3
 _SPIRV = b"\x03\x02\x23\x07"
 
 
-def main(items, code):
+def main(items, launches, code):
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     context = cl.create_some_context(interactive=False)
     queue, (device,) = cl.CommandQueue(context), context.devices
@@ -33,10 +33,11 @@ def main(items, code):
     print(f"built: {largest} of {device.max_work_group_size} items, subgroups of {subgroup}")
     values = array.array("i", bytes(32))
     buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
-    kernel(queue, (items,), (items,), buffer, *[None] * (kernel.num_args - 1))
+    for _ in range(launches):
+        kernel(queue, (items,), (items,), buffer, *[None] * (kernel.num_args - 1))
     cl.enqueue_copy(queue, values, buffer)
     print("values:", *values)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), sys.stdin.buffer.read())
+    main(*map(int, sys.argv[1:]), sys.stdin.buffer.read())

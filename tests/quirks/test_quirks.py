@@ -46,6 +46,7 @@ class Probe(NamedTuple):
 
     def transcript(self, folder):
         host = ["python", "-u", "-m", "tests.quirks.bare_host", self.says("ITEMS", "1")]
+        host.append(self.says("LAUNCHES", "1"))
         settings = [f"TMPDIR={folder}", "RUSTICL_DEBUG=program", *filter(None, [self.setting])]
         done = subprocess.run(
             ["env", *settings, *drivers.on(drivers.current(), *host)],
@@ -87,6 +88,7 @@ PROBES = {
     Quirk.NO_BUILT_IN_CASTS: Probe("built_in_bytes", BUILD_NEVER_ENDS),
     Quirk.NO_PRINTF_STARS: Probe("printf_stars", refused("expected 'pointer'")),
     Quirk.PRINTS_ONLY_LITERALS: Probe("printf_strings", refused("pointer to a constant variable")),
+    Quirk.STALE_PRINTS: Probe("long_print", "launch 1\nlaunch 0\n", "amd"),
     Quirk.GENERIC_IS_GLOBAL: Probe("generic_pointers", LAUNCH_CRASHES),
     Quirk.NULL_IS_ALL_ONES: Probe("null_bits", "values: -1 -1 "),
     Quirk.UNSIGNED_DIFFERENCES: Probe("pointer_differences", f"values: {2**30 - 2} "),

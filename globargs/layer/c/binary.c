@@ -117,11 +117,13 @@ static cl_program CL_API_CALL from_binary(cl_context context, cl_uint count,
     if (!any_is_ours) {
         cl_program handle = driver.clCreateProgramWithBinary(context, count, devices, sizes,
                                                              binaries, statuses, status_out);
-        /* Its kernels may need variants. */
-        if (handle && context_is_served(context) &&
-            !program_adopt(handle, context, FROM_BINARY, count, devices))
-            return created(NULL, CL_OUT_OF_HOST_MEMORY, status_out);
-        return handle;
+        if (!handle || !context_is_served(context))
+            return handle;
+        /* A program's own cache may hold what it built without the layer, unrepaired. */
+        Buffer input = {0};
+        append(&input, binaries[0], sizes[0]);
+        return program_with_input(program_adopt(handle, context, FROM_BINARY, count, devices),
+                                  input, status_out);
     }
     cl_int status;
     Entry *entry = common_entry(count, devices, sizes, binaries, statuses, &status);

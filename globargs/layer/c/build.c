@@ -75,9 +75,32 @@ static void put_object(Buffer *request, const Entry *entry) {
     put_bytes(request, entry ? entry->module.data : NULL, entry ? entry->module.size : 0);
 }
 
+static Entry *ask_about_executable(Program *program, bool is_ours, Span code) {
+    Buffer request = start_request(program, CL_PROGRAM_BINARY_TYPE_EXECUTABLE, FROM_BINARY);
+    put_number(&request, is_ours);
+    put_bytes(&request, code.data, code.size);
+    return ask(program, request);
+}
+
+/* A program's own cache outlasts an upgrade of ours, so what is stale is repaired afresh. */
+static Entry *renew(Program *program, const Entry *entry) {
+    if (!helper_made(entry) && (entry->original.size || !entry->allocation_count))
+        return ask_about_executable(program, true,
+                                    entry->original.size ? entry->original : entry->module);
+    if (!helper_made(entry))
+        fputs("globargs: warning: this program binary is from an earlier globargs, and lacks newer "
+              "repairs; delete the program's own cache, such as ~/.cache/chipStar or "
+              "~/.cache/pyopencl\n",
+              stderr);
+    return entry_read(entry->whole);
+}
+
 static Entry *ask_about_binary(Program *program) {
+    if (program->input.size)
+        return ask_about_executable(program, false,
+                                    (Span){program->input.data, program->input.size});
     if (program->entry->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
-        return entry_read(program->entry->whole);
+        return renew(program, program->entry);
     Buffer request = start_request(program, CL_PROGRAM_BINARY_TYPE_EXECUTABLE, FROM_LINK);
     put_object(&request, program->entry);
     return ask(program, request);
@@ -212,7 +235,7 @@ static bool attempt(Program *program, Job job, const Headers *headers, cl_int *s
     bool has_input = program->origin == FROM_SOURCE || program->origin == FROM_IL;
     pthread_mutex_lock(&program->lock);
     bool started = false, handled = true;
-    if (!has_input && !program->ours) {
+    if (!has_input && !program->ours && (headers || !program->input.size)) {
         handled = false;
     } else if (program->kernel_count || program->origin == FROM_LINK || (headers && !has_input)) {
         *status = CL_INVALID_OPERATION;

@@ -107,7 +107,7 @@ Variable entry_variable(const Entry *entry, const char *name) {
 
 /* A binary from the first release has none of these, and one from the second only the first. */
 static bool read_additions(Entry *entry, Reader *reader) {
-    entry->notice = "";
+    entry->notice = entry->identity = "";
     if (reader->rest.size) {
         entry->notice = take_text(reader);
         entry->constructor = take_bytes(reader);
@@ -119,6 +119,10 @@ static bool read_additions(Entry *entry, Reader *reader) {
         entry->assertion = entry_variable(entry, "SPIR_AssertHappenedMem");
         for (size_t i = 0; i < entry->signature_count; i++)
             entry->signatures[i].subgroup_size = take_number(reader);
+        for (size_t i = 0; i < entry->signature_count; i++)
+            entry->signatures[i].prints = take_number(reader);
+        entry->identity = take_text(reader);
+        entry->original = take_bytes(reader);
     }
     return !reader->failed && !reader->rest.size && variables_are_sound(entry);
 }

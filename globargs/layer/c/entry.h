@@ -19,6 +19,7 @@ typedef struct {
     Span places; /* An allocation's index and an offset, for each implicit argument. */
     const char *attributes;
     size_t subgroup_size; /* The one that it requires, or 0. */
+    bool prints;          /* And on a driver that needs printing.h. */
 } Signature;
 
 typedef struct {
@@ -39,6 +40,8 @@ typedef struct {
     Span constructor;   /* SPIR-V with the one kernel CONSTRUCTOR, or nothing. */
     Span variables;     /* Each global's name and place. */
     Variable assertion; /* Where DPC++ records a failed one. Its size is 0 if there is none. */
+    const char *identity; /* Of the globargs that made it. Empty for the first two releases. */
+    Span original;        /* An executable's SPIR-V before its repairs. */
     size_t allocation_count, signature_count;
     Allocation *allocations;
     Signature *signatures;

@@ -35,6 +35,8 @@ bool helper_load_settings(char *const *variables) {
            settings.environment;
 }
 
+bool helper_made(const Entry *entry) { return !strcmp(entry->identity, settings.identity); }
+
 Buffer helper_start_request(cl_program_binary_type wanted, Origin origin, cl_uint count,
                             const cl_device_id *devices) {
     Buffer request = {0};

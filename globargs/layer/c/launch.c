@@ -1,6 +1,7 @@
 #include "launch.h"
 #include "assertion.h"
 #include "device.h"
+#include "printing.h"
 #include "reach.h"
 
 static cl_kernel create_variant(Kernel *kernel, cl_device_id device, const size_t size[3]) {
@@ -75,10 +76,16 @@ static cl_int CL_API_CALL enqueue_range(cl_command_queue queue, cl_kernel handle
     if (job.status == CL_SUCCESS && job.context)
         reach(&job, kernel);
     cl_kernel variant = job.status ? NULL : variant_for(kernel, queue, dimensions, local);
-    if (submit_begin(&job))
+    if (submit_begin(&job)) {
+        Printing *printing =
+            kernel->signature && kernel->signature->prints
+                ? printing_begin(kernel->program->context, queue, wait_count, wait_list)
+                : NULL;
         job.status = driver.clEnqueueNDRangeKernel(queue, variant ? variant : handle, dimensions,
                                                    offset, global, local, wait_count, wait_list,
                                                    &job.event);
+        printing_end(printing, job.event);
+    }
     pthread_mutex_unlock(&kernel->lock);
     if (job.status == CL_SUCCESS && storage && storage->count) {
         /* Should the driver refuse the callback, the storage is never freed, which is safe. */

@@ -120,17 +120,20 @@ cl_int program_release(Program *program) {
     return driver.clReleaseProgram(handle);
 }
 
-static cl_program with_input(cl_program handle, cl_context context, Origin origin, Buffer input,
-                             cl_int *status) {
-    Program *program = program_adopt(handle, context, origin, 0, NULL);
+cl_program program_with_input(Program *program, Buffer input, cl_int *status) {
     if (program && !input.failed) {
         program->input = input;
-        return handle;
+        return program->handle;
     }
     if (program)
         program_release(program);
     free(input.data);
     return created(NULL, CL_OUT_OF_HOST_MEMORY, status);
+}
+
+static cl_program with_input(cl_program handle, cl_context context, Origin origin, Buffer input,
+                             cl_int *status) {
+    return program_with_input(program_adopt(handle, context, origin, 0, NULL), input, status);
 }
 
 static cl_program CL_API_CALL from_source(cl_context context, cl_uint count, const char **strings,

@@ -20,7 +20,7 @@ typedef struct {
     cl_program handle;
     cl_context context;
     Origin origin;
-    Buffer input; /* The source or the IL. */
+    Buffer input; /* The source, the IL, or a binary of the driver's own. */
     cl_uint device_count;
     cl_device_id *devices;
     bool gets_usm; /* On some device. */
@@ -48,6 +48,8 @@ Program *program_find(cl_program handle);
 /* Takes over `handle`, and releases it on failure. No devices means those of the context. */
 Program *program_adopt(cl_program handle, cl_context context, Origin origin, cl_uint count,
                        const cl_device_id *devices);
+/* Gives it `input`, and gives its handle. If either lacked memory, both are released. */
+cl_program program_with_input(Program *program, Buffer input, cl_int *status);
 /* A program with nothing in it, for when the driver has no part in making the handle. */
 Program *program_invent(cl_context context, Origin origin, cl_uint count,
                         const cl_device_id *devices, cl_int *status);

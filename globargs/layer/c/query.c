@@ -48,7 +48,8 @@ static cl_int CL_API_CALL query_program(cl_program handle, cl_program_info name,
 
 static cl_int describe_build(const Program *program, const Target *target,
                              cl_program_build_info name, size_t room, void *out, size_t *size_out) {
-    bool has_code = target->status == CL_BUILD_SUCCESS || program->origin == FROM_BINARY;
+    bool has_code =
+        target->status == CL_BUILD_SUCCESS || (program->origin == FROM_BINARY && program->entry);
     cl_program_binary_type type = has_code ? program->entry->type : CL_PROGRAM_BINARY_TYPE_NONE;
     size_t total_size = has_code ? program->entry->total_size : 0;
     bool attempted = target->status != CL_BUILD_NONE;

@@ -15,8 +15,10 @@ from globargs.pipeline.check import Refusal
 from globargs.pipeline.request import Request as Job
 from globargs.plan.planner import Options
 from globargs.spirv import surgery
+from globargs.spirv.analysis import literals
 from globargs.spirv.analysis.footprints import footprints
 from globargs.spirv.binary.index import Index
+from globargs.spirv.binary.outline import Outline
 from globargs.support.errors import Bug, Error
 
 # A wrapped program holds its variables' initial values as constants. The driver checks each number
@@ -29,6 +31,7 @@ def answer(request: Request) -> Answer:
     handlers = {
         Origin.SOURCE: _from_source,
         Origin.IL: _from_il,
+        Origin.BINARY: _from_binary,
         Origin.LINK: _from_objects,
         Origin.VARIANT: _variant,
         Origin.FOOTPRINTS: _footprints,
@@ -62,6 +65,21 @@ def _from_il(request: Request) -> Answer:
         module = surgery.specialised(module, dict(request.inputs.numbered()))
         module = _without_stale_manifest(module)
     return names.with_those_of([module], _conclude(request, module, is_ours=False))
+
+
+def _from_binary(request: Request) -> Answer:
+    """The driver's own binary, or the SPIR-V of one that another globargs made."""
+    is_ours, module = bool(request.inputs.number()), request.inputs.data()
+    if not is_ours and not module.startswith(b"rusticl"):
+        return Answer(Verdict.FOR_DRIVER, files={})
+    try:
+        module = module if is_ours else frontend.spirv_of(module)
+    except frontend.Unavailable as error:
+        return _unchecked(error)
+    with blaming(module):
+        module = surgery.specialised(module, {})
+    result = _conclude(request, module, is_ours=is_ours, is_validated=False)
+    return names.with_those_of([module], result)
 
 
 def _without_stale_manifest(data: bytes) -> bytes:
@@ -148,9 +166,20 @@ def _conclude(
             raise
         return _unchecked(error)
     notice = "".join(f"globargs: warning: {warning}\n" for warning in loadable.warnings)
-    if not is_ours and not order.any_matters(loadable.changes, is_validated=is_validated):
+    printing = _printing(loadable.module.to_bytes()) if Quirk.STALE_PRINTS in target.quirks else ()
+    is_repaired = order.any_matters(loadable.changes, is_validated=is_validated)
+    if not (is_ours or is_repaired or printing):
         return Answer(Verdict.FOR_DRIVER, files={}, notice=notice)
-    return layout.arrange(loadable, request.device)._replace(files={}, log=notice, notice=notice)
+    result = layout.arrange(loadable, request.device)
+    return result._replace(files={}, log=notice, notice=notice, printing=printing, original=module)
+
+
+def _printing(module: bytes) -> set[str]:
+    """The kernels that can reach a `printf`."""
+    outline = Outline(Index(module))
+    functions = {outline.body_at(at).id for at in literals.calls(outline.index)}
+    kernels = (k for k in outline.entry_points if functions and functions & outline.reached([k]))
+    return {name for kernel in kernels for name in outline.kernel_names(kernel)}
 
 
 def _collect(units: Sequence[bytes], is_ours: bool) -> Answer:

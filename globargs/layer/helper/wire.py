@@ -6,7 +6,7 @@ with a NUL.
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -29,6 +29,7 @@ class Kind(IntEnum):
 class Origin(IntEnum):
     SOURCE = 0
     IL = 1
+    BINARY = 2
     LINK = 3
     VARIANT = 4
     FOOTPRINTS = 5
@@ -106,11 +107,13 @@ class Request(NamedTuple):
     device: Device
     inputs: Reader
     """Source, options and named headers; or IL and numbered constants; or objects."""
+    identity: bytes = b""
+    """That of globargs and its settings, which makes it a part of the cache's key."""
 
 
 def read_request(data: bytes) -> Request:
     reader = Reader(data)
-    reader.data()  # The identity of globargs and its tools, which is there for the cache key.
+    identity = reader.data()
     wanted, origin = Kind(reader.number()), Origin(reader.number())
     devices = [_read_device(reader) for _ in range(reader.number())]
     columns = zip(*(device[:4] for device in devices), strict=True)
@@ -121,6 +124,7 @@ def read_request(data: bytes) -> Request:
         origin,
         Device(memory, allocation, alignment, variable, target, *devices[0][5:]),
         reader,
+        identity,
     )
 
 
@@ -181,6 +185,10 @@ class Answer(NamedTuple):
     """By a name that the host may use, a global's allocation, offset and size."""
     subgroup_sizes: Mapping[str, int] = {}
     """By kernel, the one that it requires."""
+    printing: Collection[str] = ()
+    """The kernels that need a clean buffer for `printf`."""
+    original: bytes = b""
+    """An executable's SPIR-V before its repairs, from which a later release can start again."""
 
 
 def write_entry(key: bytes, request: Request, answer: Answer) -> bytes:
@@ -210,6 +218,7 @@ def write_entry(key: bytes, request: Request, answer: Answer) -> bytes:
     # One from the second ends here.
     named = (pack([tables.encode_name(n) + b"\0", *at]) for n, at in answer.variables.items())
     fields += [b"".join(named), *(answer.subgroup_sizes.get(k, 0) for k in kernels)]
+    fields += [*(k in answer.printing for k in kernels), request.identity + b"\0", answer.original]
     checked = key + pack(fields)
     rest = hashlib.sha256(checked).digest() + checked
     return _MAGIC + pack([len(_MAGIC) + 8 + len(rest)]) + rest
