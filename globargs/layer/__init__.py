@@ -4,8 +4,9 @@
 Nothing here imports pyopencl or numpy.
 """
 
+# `signal` only wraps this in enums, which would add a sixth to the time that `run` takes.
+import _signal as signal  # type: ignore[import-not-found]
 import os
-import signal
 import sys
 
 from globargs._version import VERSION
