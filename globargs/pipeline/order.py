@@ -282,6 +282,7 @@ SPIRV = (
     Pass(
         "scopes", _has(op.MemoryBarrier, op.ControlBarrier, *groups.ATOMICS), Quirk.NO_SYSTEM_SCOPE
     ),
+    Pass("fences", _in_hip(op.MemoryBarrier, op.ControlBarrier)),
     # Before the globals, since code that no kernel reaches must not keep one in place.
     Pass("dead_code", lambda it: it.index.imports, for_whole_program=True),
     _step("globals", _needs_globals, lowering.convert),
@@ -323,6 +324,7 @@ SPIRV = (
     Pass("plain_addresses", _may_hold_disguises, Quirk.SLOW_GLOBAL_READS),
     Pass("null_tests", _has(op.ConvertPtrToU, op.PtrEqual, op.PtrNotEqual), Quirk.LOADS_EAGERLY),
     Pass("guarded_loads", _branches_on_no_radeon, Quirk.LOADS_EAGERLY),
+    Pass("implied_warps", lambda it: _has_own_warps(it) and _in_hip(op.Load, op.Store)(it)),
     Pass("warps", lambda it: _has_own_warps(it) and _requires_warps(it)),
     # After the warps, since it works with the device's own subgroups.
     Pass("work_groups", _has(*groups.SCOPED_GROUPS), Quirk.GROUP_IS_SUBGROUP),

@@ -218,3 +218,34 @@ def test_operations_on_both_sides_of_a_branch_get_a_warning(queue):
     with pytest.warns(RuntimeWarning, match=said):
         kernels.launch(queue, kernels.build(queue, tools.compile_opencl(source)), (64,), found)
     assert found.tolist() == [496] * 32 + [63] * 32
+
+
+LAST_WARP = """
+__device__ int finish(QUALIFIER int *tile, int own) {
+    int sum = tile[own];
+    _Pragma("unroll") for (int step = 32; step; step /= 2) {
+        sum += tile[own + step];
+        SYNC;
+        tile[own] = sum;
+        SYNC;
+    }
+    return sum;
+}
+KERNEL k(int *out) {
+    __shared__ int tile[80];
+    int own = get_local_id(0);
+    tile[own] = own + out[own];
+    barrier(1);
+    if (own < 32) out[own] = finish(tile, own);
+}"""
+# As chipStar has it, for global memory only.
+SYNCWARP = "__spirv_ControlBarrier(3, 2, 0x210)"
+
+
+@pytest.mark.parametrize(
+    ("qualifier", "sync", "level"),
+    [("", SYNCWARP, "-O2"), ("volatile", "", "-O2"), ("volatile", "", "-O0")],
+)
+def test_the_last_warp_of_a_reduction_needs_no_barrier_of_the_block(queue, qualifier, sync, level):
+    module = tools.compile_hip(LAST_WARP, f"-DQUALIFIER={qualifier}", f"-DSYNC={sync}", level)
+    assert results(queue, module)[0] == sum(range(64))

@@ -3,6 +3,7 @@
 import math
 
 from globargs.spirv.binary import groups, op, std
+from globargs.spirv.binary.index import View
 from globargs.spirv.ir.code import Instruction
 from globargs.spirv.ir.program import Program
 
@@ -37,7 +38,7 @@ EXTREMES = {
 BROADCASTS = (op.GroupBroadcast, op.GroupNonUniformBroadcast)
 
 
-def scope(program: Program, each: Instruction) -> int | None:
+def scope(program: Program, each: Instruction | View) -> int | None:
     """Who does a barrier or a collective operation together. None for any other instruction."""
     has_scope = each.opcode == op.ControlBarrier or each.opcode in groups.SCOPED_GROUPS
     return program.number(each.execution) if has_scope else None

@@ -45,6 +45,6 @@ class Exchange:
         return self._program.variable(Space.LOCAL, array)
 
 
-def barrier(code: Builder) -> None:
-    group = code.editor.integer(32, Scope.WORKGROUP)
+def barrier(code: Builder, scope: int = Scope.WORKGROUP) -> None:
+    group = code.editor.integer(32, scope)
     code.do(op.ControlBarrier, group, group, code.editor.integer(32, _FENCE))
