@@ -57,7 +57,7 @@ class _Assembler:
             elif opcode in (*_WITH_NUMBER, op.Switch):
                 yield from _literal(token, *self._numbers[tokens[0]])
             else:
-                yield int(token, 0)
+                yield int(token.removeprefix("!"), 0)
 
 
 def _named(opcode: int, kinds: list[str], token: str) -> int:

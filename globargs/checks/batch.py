@@ -55,7 +55,7 @@ def assembly(codes: Sequence[Code]) -> str:
 
     def section(name: str) -> list[str]:
         return [
-            line.replace("%.", f"%case{number}.")
+            line.replace("%.", f"%case{number}_")
             for number, code in enumerate((frame, *codes))
             for line in getattr(code, name)
         ]
@@ -102,7 +102,7 @@ def _frame(codes: Sequence[Code]) -> Code:
     for number, offset in enumerate(offsets(codes)[:-1], 1):
         for space in _SPACES:
             code.body.append(
-                f"%case{number}.{space} = OpInBoundsPtrAccessChain {types.pointer(space, I8)} "
+                f"%case{number}_{space} = OpInBoundsPtrAccessChain {types.pointer(space, I8)} "
                 f"%{space} {code.number(I64, offset)}"
             )
     return code

@@ -109,7 +109,7 @@ class Code:
         """A constant, with the same number in each lane."""
         self.use(type_)
         text = float(number).hex() if type_.kind == "f" else str(int(number) % (1 << type_.bits))
-        result = Value(f"%{type_.name}_{re.sub('[+]', '', text).replace('-', 'm')}", type_)
+        result = Value(f"%{type_.name}_{re.sub('[+.]', '_', text).replace('-', 'm')}", type_)
         if type_.lanes > 1:
             parts = [self.number(type_.element, number)] * type_.lanes
             self.declarations.append(_line(f"{result} = OpConstantComposite", type_, *parts))

@@ -48,7 +48,8 @@ def test(pattern: str, say: Callable[[str], None]) -> Report:
         devices.append({**about, "seconds": round(time.monotonic() - start), "checks": checks})
     if not devices:
         raise Error("rusticl has no device to test", "`globargs doctor` says how to get one")
-    passed = not any(c["status"] in sweep.BAD for device in devices for c in device["checks"])
+    # Each of these checks should run, so a refusal is a failure too.
+    passed = all(c["status"] in ("right", "skipped") for each in devices for c in each["checks"])
     return {"version": VERSION, "passed": passed, "devices": devices}
 
 

@@ -13,7 +13,8 @@ REFUSED = re.compile("OpSizeOf|Quad|RoundingModeRTZ|DenormPreserve f32")
 # Where each case is one of a kind, or drivers have been wrong most often.
 _WHOLE_FAMILIES = ("wide blocks", "managed memory", "printf")
 _ALWAYS = re.compile(
-    r"near ties|by way of|carry|BuiltIn.*ids|^(?!native)([a-z]\w+|OpFDiv) f64$|^OpFDiv f32$"
+    "near ties|by way of|carry|a flag|FAddEXT f64 in global|BuiltIn.*ids"
+    r"|^(?!native)([a-z]\w+|OpFDiv) f64$|^OpFDiv f32$"
 )
 
 

@@ -12,7 +12,6 @@ from globargs.checks.device import HANG, SKIPPED, Device, Reply
 _DRIVERS_DOING = "the driver refused"
 Status = Literal["right", "wrong", "warned", "refused", "skipped", "failed"]
 """`warned` is a wrong value that globargs warned of. `failed` is an error, a crash or a hang."""
-BAD = ("wrong", "warned", "failed")
 
 
 class Result(NamedTuple):

@@ -32,9 +32,17 @@ def describe(products: Sequence[Product]) -> Report:
         described["obstacles"] = [obstacle(o) for product in products for o in product.obstacles]
         described["validated"] = all(product.is_validated for product in products)
         described["untested"] = [each for product in products for each in _untested(product)]
+        described["flushes_floats"] = any(map(_has_floats, products))
         names_of_globals = {entry["name"] for entry in described["globals"]}
         described["managed_memory"] = bool(managed.pointers(names_of_globals))
     return described
+
+
+def _has_floats(product: Product) -> bool:
+    from globargs.spirv.binary import op
+
+    types = product.index.each(op.TypeFloat) if product.module.is_spirv else []
+    return any(each.width == 32 for each in types)
 
 
 def _untested(product: Product) -> list[Report]:
@@ -146,6 +154,8 @@ def _verdict(report: Report) -> list[str]:
         + (f", in {names.show(each['function'])}" if each["function"] else "")
         for each in report["untested"]
     ]
+    if report["flushes_floats"] and not report["obstacles"]:
+        obstacles.insert(0, "rusticl flushes subnormal floats, those below 1.2e-38, to zero.")
     return [
         table(("Repair", "What it does"), repairs) if repairs else "No repairs.",
         "\n".join([*obstacles, conclusion(report, " once it is repaired" if repairs else "")]),

@@ -24,6 +24,7 @@ def describe(data: bytes, request: Request, warnings: list[str]) -> Report:
     joined: Report = {key: [item for module in modules for item in module[key]] for key in keys}
     if request.target:
         joined["repairs"] = list({repair["name"]: repair for repair in joined["repairs"]}.values())
+        joined["flushes_floats"] = any(module["flushes_floats"] for module in modules)
         joined["validated"] = all(module["validated"] for module in modules)
         joined |= _managed_memory(data, joined, modules)
         if modules and sycl_images.SECTION.encode() in data:
@@ -51,7 +52,13 @@ def _one(name: str, module: bytes, request: Request, warnings: list[str]) -> Rep
         if not request.target:
             raise Error(f"{names.printable(name)}: {error.cause}", error.remedy) from None
         obstacle = report.obstacle(Obstacle(None, f"the module {error.cause}", error.remedy))
-        unknown = {"repairs": [], "untested": [], "validated": False, "managed_memory": False}
+        unknown = {
+            "repairs": [],
+            "untested": [],
+            "flushes_floats": False,
+            "validated": False,
+            "managed_memory": False,
+        }
         return heading | report.describe([]) | unknown | {"obstacles": [obstacle]}
     warnings += [f"{names.printable(name)}: {warning}" for warning in result.warnings]
     return heading | result.report

@@ -41,7 +41,7 @@ def main():
             if result.status != "right":
                 print(f"{result.status:8}{result.name}: {result.detail}", flush=True)
     print(", ".join(f"{count} {status}" for status, count in counts.items()))
-    return int(any(counts[status] for status in sweep.BAD))
+    return int(any(counts[status] for status in ("wrong", "failed")))
 
 
 if __name__ == "__main__":

@@ -92,3 +92,11 @@ def test_inspect_names_what_is_not_tested_and_refuses_nothing(tmp_path, capfd):
 @pytest.mark.parametrize("name", repairs.names())
 def test_a_repair_emits_only_what_is_tested(name):
     assert globargs.lower(repairs.job(name)[0].module, target="rusticl").report["untested"] == []
+
+
+@pytest.mark.parametrize(("name", "has_floats"), [("float_division", True), ("phi_edges", False)])
+def test_inspect_says_that_floats_are_flushed(name, has_floats, tmp_path, capfd):
+    path = tmp_path / "module.spv"
+    path.write_bytes(repairs.job(name)[0].module)
+    assert cli.main(["inspect", "--target", "rusticl", str(path)]) == 0
+    assert ("flushes subnormal floats" in capfd.readouterr().out) == has_floats

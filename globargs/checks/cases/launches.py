@@ -10,11 +10,12 @@ from globargs.checks.cases.conversions import rounded
 from globargs.checks.cases.groups import SETTINGS
 from globargs.checks.cases.precise import widened
 from globargs.checks.code import Case, Code, Setting
-from globargs.checks.types import F32, FLOATS, I32, I64, Array, Type
+from globargs.checks.types import BOOL, F32, FLOATS, I32, I64, Array, Type
 
 _SOLID = Setting((12, 6, 4), (6, 3, 2))
 _MODES = ("LocalSize 64 1 1", "LocalSizeHint 64 1 1", "VecTypeHint 5")
 _BY_ID = ("LocalSizeId %i32_64 %i32_1 %i32_1", "LocalSizeHintId %i32_64 %i32_1 %i32_1")
+_LEAVING = 16
 _LANE_MASKS = {
     "Eq": np.equal,
     "Ge": np.greater_equal,
@@ -28,6 +29,8 @@ def cases() -> Iterator[Case]:
     yield Case("BuiltIn ids and sizes", _ids, _SOLID)
     for span, setting in SETTINGS.items():
         yield Case(f"BuiltIn subgroup ids in {span}", _subgroup_ids, setting)
+    # A grid of its own keeps other cases out of the kernel.
+    yield Case("OpReturn before a barrier", _early_return, Setting((192,)))
     for name in _LANE_MASKS:
         yield Case(f"BuiltIn Subgroup{name}Mask", partial(_lane_mask, name), SETTINGS["subgroup"])
     for write, modes in (
@@ -127,6 +130,26 @@ def _reversal(code: Code) -> None:
     other = code.op("ISub", I64, code.number(I64, code.block - 1), code.local_item)
     wanted = numbers.reshape(-1, code.block)[:, ::-1].reshape(-1, 1)
     code.expect(code.op("Load", I32, code.step(first, other)), wanted)
+
+
+def _early_return(code: Code) -> None:
+    """Only the middle of the block stays, and it turns its values round, twice."""
+    (value, numbers), first = code.sample(I32), code.local(I32, code.block)
+    leave, stay = code.names(2)
+    past_start = code.op("ISub", I64, code.local_item, code.number(I64, _LEAVING))
+    stays = code.op("ULessThan", BOOL, past_start, code.number(I64, code.block - 2 * _LEAVING))
+    code.do("BranchConditional", stays, stay, leave)
+    code.begin(leave)
+    code.do("Return")
+    code.begin(stay)
+    other = code.op("ISub", I64, code.number(I64, code.block - 1), code.local_item)
+    for _ in range(2):
+        code.do("Store", code.step(first, code.local_item), value)
+        code.barrier()
+        value = code.op("Load", I32, code.step(first, other))
+        code.barrier()
+    place = np.arange(code.items)[:, None] % code.block
+    code.expect(value, exactly(numbers, free=(place < _LEAVING) | (place >= code.block - _LEAVING)))
 
 
 def _sized_by_id(code: Code) -> None:

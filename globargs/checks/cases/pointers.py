@@ -36,6 +36,7 @@ def cases() -> Iterator[Case]:
         yield Case(f"OpGenericCastToPtrExplicit to {space}", partial(_asking, space))
     yield Case("OpGenericPtrMemSemantics", _fence_of)
     yield Case("OpTypeForwardPointer", _list)
+    yield Case("OpLoad behind a flag", _optional)
     yield Case("OpTypeOpaque", _opaque)
 
 
@@ -160,6 +161,17 @@ def _list(code: Code) -> None:
     following = code.op("Load", link, slot, "Volatile")
     member = code.op("InBoundsAccessChain", types.pointer("global", I64), following, code.word(1))
     code.expect(code.op("Load", I64, member), numbers)
+
+
+def _optional(code: Code) -> None:
+    """As in `has ? *p * 3 : 1`, where all work-items share the null pointer."""
+    zeros = code.start(code.column(I64, np.zeros((1, 1))), "constant")
+    address, has = code.op("Load", I64, zeros), code.hidden(I64, 0)
+    nowhere = code.op("ConvertUToPtr", types.pointer("global", I32), address)
+    result = code.private(I32, code.word(1))
+    with code.when(code.equals(has, 7)):
+        code.do("Store", result, code.op("IMul", I32, code.op("Load", I32, nowhere), code.word(3)))
+    code.expect(code.op("Load", I32, result), np.array(1))
 
 
 def _opaque(code: Code) -> None:

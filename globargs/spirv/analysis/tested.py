@@ -148,7 +148,7 @@ TESTED: dict[str, dict[str, str]] = {
             "SubgroupGtMask, BuiltIn SubgroupId, BuiltIn SubgroupLeMask, BuiltIn "
             "SubgroupLocalInvocationId, BuiltIn SubgroupLtMask, BuiltIn SubgroupMaxSize, BuiltIn "
             "SubgroupSize, BuiltIn WorkDim, BuiltIn WorkgroupId, BuiltIn WorkgroupSize, "
-            "OpExecutionMode",
+            "OpExecutionMode, OpReturn",
     },
     "printf": {
         "i32":
@@ -174,8 +174,8 @@ TESTED: dict[str, dict[str, str]] = {
             "OpExtInstImport, OpExtension, OpFunction, OpFunctionEnd, OpFunctionParameter, "
             "OpGroupWaitEvents, OpInBoundsAccessChain, OpLabel, OpLifetimeStop, "
             "OpMemberDecorateString, OpMemberName, OpMemoryModel, OpModuleProcessed, OpName, "
-            "OpNoLine, OpNop, OpPtrAccessChain, OpPtrCastToGeneric, OpPtrNotEqual, OpReturn, "
-            "OpReturnValue, OpSelectionMerge, OpSource, OpSourceContinued, OpSourceExtension, "
+            "OpNoLine, OpNop, OpPtrAccessChain, OpPtrCastToGeneric, OpPtrNotEqual, OpReturnValue,"
+            " OpSelectionMerge, OpSource, OpSourceContinued, OpSourceExtension, "
             "OpSpecConstantComposite, OpSpecConstantFalse, OpSpecConstantTrue, OpString, "
             "OpTypeArray, OpTypeBool, OpTypeEvent, OpTypeFloat, OpTypeFunction, OpTypeInt, "
             "OpTypePointer, OpTypeStruct, OpTypeVector, OpTypeVoid, OpUndef, StorageClass "

@@ -26,7 +26,9 @@ def _sign(x: Real) -> Real:
 
 
 def _nextafter(x: Real, y: Real) -> Real:
-    return x.call(std.nextafter, y).unless(x.equals(y), y)
+    # A comparison would take any two subnormal floats for zeros.
+    are_zeros = ((x.bits() | y.bits()) << 1).equals(0)
+    return x.call(std.nextafter, y).unless(are_zeros, y)
 
 
 def _fract(x: Real) -> tuple[Real, Real]:
