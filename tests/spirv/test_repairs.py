@@ -259,3 +259,13 @@ def test_a_loop_that_begins_with_a_switch_with_debug_information(queue):
     found = numpy.int32([1, 5, 0, 7, 4, 0])
     kernels.launch(queue, kernels.build(queue, repaired), (1,), found)
     assert found.tolist() == [10, 15, 3, 7, 4, -1]
+
+
+@pytest.mark.drivers("llvmpipe")
+def test_a_constant_table_of_null_pointers(queue):
+    source = """constant int *constant table[2] = {0, 0};
+    kernel void k(global int *out) { *out = 7 + !table[*out]; }"""
+    module = globargs.lower(tools.compile_opencl(source, "-O0"), target="rusticl").module
+    found = numpy.int32([1])
+    kernels.launch(queue, kernels.build(queue, module), (1,), found)
+    assert found.tolist() == [8]

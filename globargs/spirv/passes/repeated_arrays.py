@@ -1,14 +1,16 @@
 """llvm-spirv declares an array of arrays of pointers twice, and takes one for the other."""
 
 from collections import Counter
+from collections.abc import Container
 
 from globargs.model.target import Target
 from globargs.spirv.binary import groups, op
+from globargs.spirv.binary.named import Operands
 from globargs.spirv.ir.builder import Builder, replace_each
 from globargs.spirv.ir.code import Instruction
 from globargs.spirv.ir.program import Program
 
-SUMMARY = "corrects access chains that mix up two declarations of one array type"
+SUMMARY = "corrects access chains and constants that mix up two declarations of one array type"
 
 
 def run(program: Program, target: Target) -> bool:
@@ -23,7 +25,20 @@ def run(program: Program, target: Target) -> bool:
         is_suspect = each.type in pointers and each.opcode in groups.TYPED_CHAINS
         return is_suspect and _reached(program, each) in repeated - {program.pointee(each.type)}
 
-    return bool(pointers) and replace_each(program, program.functions_at(chains), is_wrong, _recast)
+    has_retyped = _retype_nulls(program, arrays)
+    return replace_each(program, program.functions_at(chains), is_wrong, _recast) or has_retyped
+
+
+def _retype_nulls(program: Program, arrays: Container[int]) -> bool:
+    """No array may be cast. One with addresses is rewritten anyway, but one of zeros stays."""
+    index, changed = program.index, False
+    for each in index.each(op.SpecConstantOp):
+        if each.type in arrays and each.operation == op.Bitcast:
+            (source,) = each.after(Operands.operation)
+            if program.definition(source).opcode == op.ConstantNull:
+                program.redeclare(each.id, op.ConstantNull)
+                changed = True
+    return changed
 
 
 def _recast(code: Builder, chain: Instruction) -> None:
