@@ -5,6 +5,7 @@ import re
 import pytest
 
 import globargs
+from globargs._version import VERSION
 from tests.chipstar.protocol import Host
 from tests.support import tools
 from tests.support.drivers import CHECKOUT
@@ -12,7 +13,8 @@ from tests.wrap.test_launcher import CLANG, device_code
 
 FIXTURES = CHECKOUT / "tests/fixtures"
 COMMAND = [*CLANG, "-c", FIXTURES / "wrapped.hip"]
-each_release = pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])
+RELEASED = re.findall(r"(?m)^## (\d[\d.]+)", (CHECKOUT / "CHANGELOG.md").read_text())
+KEPT = {path.stem.removeprefix("wrapped_") for path in FIXTURES.glob("wrapped_*.o")}
 
 
 def link(source, folder):
@@ -21,14 +23,15 @@ def link(source, folder):
     return done.stderr
 
 
-@each_release
+@pytest.mark.parametrize("version", sorted(set(RELEASED) - {VERSION} | KEPT))
 @pytest.mark.drivers("llvmpipe")
 def test_its_object_links_and_runs(version, tmp_path, queue):
     said = link(FIXTURES / f"wrapped_{version}.o", tmp_path)
     module = device_code(tmp_path / "out.o")
     assert Host(queue, module).results("step", 2) == [42, 3]
 
-    assert re.search(r"lacks this version's repairs \(.*exact_remainders", said)
+    is_named = re.search(r"lacks this version's repairs \(.*exact_remainders", said)
+    assert bool(is_named) == (version in ("0.1.0", "0.2.0"))
     repaired = globargs.lower(module, target="rusticl").module
     assert Host(queue, repaired).results("rest", 1) == [10**10 % 3]
 
