@@ -1,5 +1,6 @@
 """What runs in place of the tools of a compiler's device step, under `globargs wrap`."""
 
+import gc
 import os
 import re
 import subprocess
@@ -14,8 +15,13 @@ _PASSES = "hip-post-link-passes"
 _HEADER_BYTES = 4096
 
 
-def main() -> int:
-    tool, *arguments = sys.argv[1:]
+def main() -> None:
+    """It runs three times for each file, so it spends no time on freeing memory."""
+    gc.disable()
+    os._exit(_stand_in(*sys.argv[1:]))
+
+
+def _stand_in(tool: str, *arguments: str) -> int:
     try:
         command = [_real(tool), *arguments]
         if tool == "opt" and any(_PASSES in argument for argument in arguments):
