@@ -15,8 +15,14 @@ from globargs.model import sizes
 from globargs.support.errors import Error
 
 PREFIX = "GLOBARGS_LAYER_"
-DEFAULTS = {"SYCL_DEVICE_ALLOWLIST": ""}
-"""Unless the user has set them. By default DPC++ admits only Intel's devices."""
+DEFAULTS = {
+    # By default DPC++ admits only Intel's devices.
+    "SYCL_DEVICE_ALLOWLIST": "",
+    # radeonsi gives freed SVM to a smaller allocation, and maps all of it, over the neighbour. Its
+    # allocator stops that if this holds "check_vm". The slow checks want that as a whole word.
+    "R600_DEBUG": "exact_sizes_as_in_check_vm",
+}
+"""Unless the user has set them."""
 _HELPER_NEEDS = ("LD_LIBRARY_PATH", "TMPDIR")
 _HERE = os.path.dirname(os.path.abspath(__file__))
 

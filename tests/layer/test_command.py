@@ -36,7 +36,7 @@ def test_the_environment_gains_only_our_settings(layer):
     gained = variables(layer.run("env", "-0", **without_locale)).keys()
     gained -= layer.environment(**without_locale).keys()
     others = {name for name in gained if not name.startswith("GLOBARGS_LAYER_")}
-    assert others == {"OPENCL_LAYERS", "SYCL_DEVICE_ALLOWLIST"}
+    assert others == {"OPENCL_LAYERS", "R600_DEBUG", "SYCL_DEVICE_ALLOWLIST"}
 
 
 def test_a_damaged_library_is_compiled_again(layer):
