@@ -10,6 +10,16 @@ def _operator(opcode: int) -> Callable[["Number", "Number | int"], "Number"]:
     return lambda a, b: a.of(a.code.compute(opcode, a.id, a.like(b).id))
 
 
+def _shift(opcode: int) -> Callable[["Number", "Number | int"], "Number"]:
+    """SPIR-V allows a count of another width, but PoCL cannot read that."""
+
+    def shift(a: "Number", b: "Number | int") -> "Number":
+        count = a.code.cast(op.UConvert, a.code.program.type_of(a.id), a.like(b).id)
+        return a.of(a.code.compute(opcode, a.id, count))
+
+    return shift
+
+
 def _comparison(signed: int, unsigned: int) -> Callable[["Number", "Number | int"], "Truth"]:
     return lambda a, b: Truth(
         a.code, a.code.compare(signed if a.is_signed else unsigned, a.id, a.like(b).id)
@@ -36,8 +46,8 @@ class Number:
     __and__ = _operator(op.BitwiseAnd)
     __or__ = _operator(op.BitwiseOr)
     __xor__ = _operator(op.BitwiseXor)
-    __lshift__ = _operator(op.ShiftLeftLogical)
-    __rshift__ = _operator(op.ShiftRightLogical)
+    __lshift__ = _shift(op.ShiftLeftLogical)
+    __rshift__ = _shift(op.ShiftRightLogical)
     __lt__ = _comparison(op.SLessThan, op.ULessThan)
     __gt__ = _comparison(op.SGreaterThan, op.UGreaterThan)
     __ge__ = _comparison(op.SGreaterThanEqual, op.UGreaterThanEqual)
