@@ -91,6 +91,9 @@ class LlvmModule:
             facts = scan.scan(self.index, self._variables, self._printf_calls, trace_addresses)
         return managed.pointed(facts)
 
+    def printf_format(self, arguments: str) -> bytes:
+        return self._printf_calls.format_of(arguments)
+
     def tables(self) -> list[str]:
         return list(self._variables.tables)
 

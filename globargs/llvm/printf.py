@@ -59,6 +59,11 @@ class Calls:
             return None
         return self._declaration._replace(symbol=self._symbol, parameters=[format_type, "..."])
 
+    def format_of(self, arguments: str) -> bytes:
+        """Given the text that follows a call's parenthesis. Empty unless it is a literal."""
+        literals = self._literals(split_list(arguments, 0)[0][:1])
+        return literals[0][1] if literals else b""
+
     def _literals(self, operands: list[str]) -> dict[int, tuple[Global, bytes]]:
         addresses = [self._address(operand) for operand in operands]
         return {

@@ -198,9 +198,12 @@ def _recurses(it: Product) -> object:
     return callgraph.cycles(it.spirv.symbols.callees)
 
 
-def _awaits_chipstar(it: Product) -> bool:
-    is_first_hook = it.request.purpose == "compiler" and it.request.abi is None
-    return is_first_hook and f" @{chipstar.ABORT}(" in it.llvm.text
+def _awaits_chipstar(function: str) -> Test:
+    def applies(it: Product) -> bool:
+        is_first_hook = it.request.purpose == "compiler" and it.request.abi is None
+        return is_first_hook and f" @{function}(" in it.llvm.text
+
+    return applies
 
 
 def _needs_layout(it: Product) -> object:
@@ -217,6 +220,7 @@ _STRIP = _step("strip_debug", lambda it: it.request.strip_debug, steps.strip_deb
 LLVM = (
     _STRIP,
     Pass("strip_debug", lambda _: True, Quirk.NO_DEBUG_INFO, step=steps.strip_debug),
+    Pass("reveal_printf", _matches(rf"\ndeclare .* @{chipstar.HIDDEN_PRINTF}\(")),
     Pass("aliases", _matches(" alias "), before_chipstar=True),
     _step("aliases", lambda it: not it.target and " alias " in it.llvm.text, steps.fewest_aliases),
     Pass("constructors", _matches("@llvm.global_[cd]tors"), before_chipstar=True),
@@ -225,7 +229,8 @@ LLVM = (
     Pass("function_pointers", lambda _: True, before_chipstar=True),
     # These two follow every call.
     Pass("heap", _may_allocate, step=steps.add_heap, before_chipstar=True),
-    Pass("abort_flag", _awaits_chipstar, before_chipstar=True),
+    Pass("abort_flag", _awaits_chipstar(chipstar.ABORT), before_chipstar=True),
+    Pass("hide_printf", _awaits_chipstar("printf"), before_chipstar=True),
     Pass(
         "private_tables",
         _matches(r"\n@(?!llvm\.)[^\n(]*(?:\(4\))? (?:global|constant) "),
@@ -233,6 +238,7 @@ LLVM = (
     ),
     # Translation loses some of what the globals need, so they go first whatever the target.
     _step("globals", lambda _: True, steps.convert_before_translation),
+    Pass("single_lanes", _matches("load <1 x ")),
     Pass("layout", _needs_layout, needs_target=False),
     _step("translate", lambda it: it.output in ("spv", "spvasm"), steps.translate),
 )

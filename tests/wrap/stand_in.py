@@ -68,6 +68,8 @@ def opt(source, output):
     text = subprocess.check_output(["opt-22", "-S", "-passes=globaldce", source], text=True)
     if "externally_initialized" in text:
         sys.exit("the plugin was shown a variable that the host can see")
+    if "%*" in text and "...) @printf(" in text:
+        sys.exit("the plugin was shown a printf whose star it would lose")
     subprocess.run(["llvm-as-22", "-o", output], input=text + FLAG, text=True, check=True)
 
 

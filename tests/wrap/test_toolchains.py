@@ -1,5 +1,6 @@
 """`wrap` round each way in which chipStar's toolchains make SPIR-V."""
 
+import ctypes
 import os
 
 import pytest
@@ -59,6 +60,19 @@ def test_constructors_tables_and_managed_variables(toolchain, queue, variables):
     assert host.results("k", 1) + host.results("k", 1) == [19, 21]
     host.reset()
     assert host.results("k", 1) == [19]
+
+
+@each_producer
+@pytest.mark.drivers("llvmpipe")
+def test_printf_is_kept_from_the_pass_plugin(toolchain, queue, variables, capfd):
+    source = """
+    __device__ char name[] = "old";
+    KERNEL k(long *out) { name[0] = 'O', printf("%*ld %5s.", 3, *out = 7, name); }
+    """
+    module, _ = link(toolchain, tools.compile_hip(source, llvm=22), **variables)
+    assert Host(queue, module).results("k", 1) == [7]
+    ctypes.CDLL(None).fflush(None)
+    assert capfd.readouterr().out == "  7   Old."
 
 
 @pytest.mark.drivers("llvmpipe")
