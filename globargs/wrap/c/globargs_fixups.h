@@ -2,7 +2,7 @@
  * __managed__ mean __device__, so that the host would use a copy of its own. */
 
 #pragma clang system_header
-#include <hip/spirv_fixups.h>
+#include "globargs_library.h"
 
 #ifdef __HIP__
 #undef __managed__
