@@ -13,6 +13,8 @@ static int count, is_built;
 void *__hipRegisterFatBinary(void *binary) { return binary; }
 void __hipUnregisterFatBinary(void) {}
 void __hipRegisterFunction(void) {}
+void __hipRegisterSurface(void) { abort(); }
+void __hipRegisterTexture(void) { abort(); }
 void __hipRegisterManagedVar(void) { abort(); }
 void __hipPopCallConfiguration(void) {}
 int hipLaunchKernel(void) { return 0; }

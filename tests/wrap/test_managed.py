@@ -7,6 +7,7 @@ import pytest
 
 from tests.chipstar.protocol import Host
 from tests.support import tools
+from tests.wrap import stand_in
 from tests.wrap.test_launcher import CLANG, device_code
 
 NEEDS_RUN = "uses managed memory, so start it with `globargs run` on a discrete card"
@@ -51,6 +52,20 @@ def test_the_host_and_the_module_get_the_same_variables(compiler, linker):
     assert wrap(*linker).count(NEEDS_RUN) == 1
     assert sorted(tools.run("./app").splitlines()) == [b"first points at 5", b"second points at 7"]
     assert inspect("app").endswith(f"It {NEEDS_RUN}.\nIt will run on rusticl.\n")
+
+
+@pytest.mark.parametrize("kind", ["__managed__", "__device__"])
+def test_the_new_offload_driver_always_names_the_function(compiler, linker, monkeypatch, kind):
+    monkeypatch.setenv("COMPILER_PATH", str(stand_in.install(Path("bin").absolute())))
+    Path("main.hip").write_text(f"{kind} int v = 5; KERNEL k() {{ v++; }} int main() {{}}")
+    new = ["clang-22", "--offload-new-driver", "-fgpu-rdc", "-nogpulib"]
+    said = (
+        wrap(*new, *compiler[1:], "-c", "main.hip"),
+        wrap(*new, "--offload=spirv64", "--hip-link", "-no-hip-rt", *linker[1:]),
+    )
+    is_managed = kind == "__managed__"
+    assert [NEEDS_RUN in text for text in said] == [is_managed] * 2
+    assert tools.run("./app") == b"v points at 5\n" * is_managed
 
 
 def test_a_library_that_is_loaded_after_the_runtime(compiler, linker):
