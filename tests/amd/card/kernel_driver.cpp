@@ -82,6 +82,7 @@ private:
     }
 
     int place(drm_amdgpu_gem_va &call) {
+        if (call.operation == AMDGPU_VA_OP_MAP && memory.is_taken(call.va_address, call.map_size)) return EINVAL;
         if (call.operation == AMDGPU_VA_OP_MAP || call.operation == AMDGPU_VA_OP_REPLACE)
             memory.map(call.va_address, call.map_size, buffer(call.handle), call.offset_in_bo);
         else

@@ -52,6 +52,13 @@ void Memory::map(u64 address, u64 size, std::shared_ptr<Buffer> buffer, u64 offs
     mappings.emplace(address, Mapping{address, size, buffer->data + offset, buffer});
 }
 
+bool Memory::is_taken(u64 address, u64 size) const {
+    auto after = mappings.lower_bound(canonical(address) + size);
+    if (after == mappings.begin()) return false;
+    const Mapping &last = std::prev(after)->second;
+    return last.start + last.size > canonical(address);
+}
+
 void Memory::unmap(u64 address, u64 size) {
     address = canonical(address);
     mappings.erase(mappings.lower_bound(address), mappings.lower_bound(address + size));

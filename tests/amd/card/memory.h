@@ -42,6 +42,7 @@ public:
     u64 submission = 0;
 
     void map(u64 address, u64 size, std::shared_ptr<Buffer> buffer, u64 offset);
+    bool is_taken(u64 address, u64 size) const;
     void unmap(u64 address, u64 size);
     void forget(const Buffer &buffer);
 
