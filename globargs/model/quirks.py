@@ -46,6 +46,7 @@ class Quirk(Enum):
     NO_PRIVATE_ATOMICS = "crashes on an atomic in private memory"
     NO_NARROW_ATOMICS = "makes a misaligned 64-bit atomic of one with 8 or 16 bits"
     WIDE_WAVES = "may run wider subgroups than a kernel requires"
+    RECYCLES_SVM = "hands a freed SVM allocation to the next buffer, which then has no address"
     NARROW_BLOCKS = "gives a kernel the device's largest work-groups only if it requires them"
 
     GROUP_IS_SUBGROUP = "does a work-group's reductions, scans and votes within each subgroup"

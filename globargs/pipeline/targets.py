@@ -26,6 +26,7 @@ _ONLY_ON = {
         Quirk.NO_NARROW_ATOMICS,
         Quirk.WIDE_WAVES,
         Quirk.STALE_PRINTS,
+        Quirk.RECYCLES_SVM,
         Quirk.ESTIMATES_DIVISION,
     },
 }

@@ -8,7 +8,7 @@ import numpy
 import pyopencl as cl
 from numpy.typing import NDArray
 
-from globargs.runtime import native
+from globargs.runtime import native, svm
 from globargs.runtime.device import MemoryKind
 from globargs.support.errors import Error
 
@@ -36,7 +36,7 @@ class Svm:
     """Never touched by the host except through commands, so coarse-grain SVM is enough."""
 
     def __init__(self, context: cl.Context, size: int) -> None:
-        self._allocation = cl.SVMAllocation(context, size, 0, cl.svm_mem_flags.READ_WRITE)
+        self._allocation = svm.allocate(context, size, owner=self)
 
     def address(self, offset: int) -> int:
         return self._allocation.svm_ptr + offset

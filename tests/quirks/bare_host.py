@@ -2,9 +2,11 @@
 
 Standard input is SPIR-V or OpenCL C, and the arguments are the size of the one work-group and the
 number of launches. The kernel gets a buffer of zeros, and null for any further parameter.
+With $FREED_SVM, that many bytes of SVM are freed just before a buffer of the same size is made.
 """
 
 import array
+import os
 import resource
 import signal
 import sys
@@ -31,8 +33,10 @@ def main(items, launches, code):
         device, cl.kernel_sub_group_info.MAX_SUB_GROUP_SIZE_FOR_NDRANGE, [items]
     )
     print(f"built: {largest} of {device.max_work_group_size} items, subgroups of {subgroup}")
+    if freed := int(os.environ.get("FREED_SVM", 0)):
+        cl.SVMAllocation(context, freed, 0, cl.svm_mem_flags.READ_WRITE).release()
     values = array.array("i", bytes(32))
-    buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
+    buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=bytes(freed or 32))
     for _ in range(launches):
         kernel(queue, (items,), (items,), buffer, *[None] * (kernel.num_args - 1))
     cl.enqueue_copy(queue, values, buffer)

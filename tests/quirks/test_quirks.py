@@ -110,6 +110,7 @@ PROBES = {
     Quirk.NO_PRIVATE_ATOMICS: Probe("private_atomics", LAUNCH_CRASHES),
     Quirk.NO_NARROW_ATOMICS: Probe("narrow_atomics", "misaligned atomic", "amd", spared="llvmpipe"),
     Quirk.NARROW_BLOCKS: Probe("copy", "built: 512 of 1024 items", "amd"),
+    Quirk.RECYCLES_SVM: Probe("copy", "page fault at 0", "amd", setting="FREED_SVM=4194304"),
     Quirk.WIDE_WAVES: Probe(
         "required_subgroup", "subgroups of 64", "radeonsi", setting="AMDGPU_GPU_ID=vega20"
     ),

@@ -10,6 +10,7 @@ EXPECTED = {
     "pocl": ("yes", "fine-grain", "none needed"),
     "llvmpipe": ("no", "fine-grain", "globargs wrap or run"),
     "radeonsi": ("no", "coarse-grain", "globargs wrap or run"),
+    "amd": ("no", "coarse-grain", "globargs wrap or run"),
 }
 
 

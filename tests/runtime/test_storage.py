@@ -1,3 +1,5 @@
+import gc
+
 import numpy
 import pyopencl as cl
 import pytest
@@ -116,6 +118,22 @@ def test_large_globals_are_initialised(context, queue, memory):
         big = program.globals["big"].read(queue)
         assert (big[-1], numpy.count_nonzero(big)) == (3, 1)
         program.reset(queue)
+
+
+def test_what_follows_a_dropped_program_gets_memory_of_its_own(context, queue):
+    def built(megabytes):
+        source = f"__device__ int big[{megabytes} << 18]; KERNEL k(int *o) {{ *o = big[9] += 5; }}"
+        return Program(context, lowered(source)).build()
+
+    neighbour, out = built(1), buffer(queue)
+    built(12)
+    gc.collect()
+    large = cl.Buffer(context, cl.mem_flags.READ_WRITE, 11 << 20)
+    neighbour.k(queue, *ONE, large)
+    cl.enqueue_copy(queue, out, large, byte_count=4)
+    assert contents(queue, out) == [5]
+    built(10).k(queue, *ONE, out)
+    assert contents(queue, out) == [5]
 
 
 def test_a_global_too_large_for_the_device_is_named(context):

@@ -31,11 +31,15 @@ def shared_array(queue, numbers):
 
 
 def test_an_indirect_slot_is_loaded_from_the_pack(queue):
+    from globargs.runtime import native
+
     original = SpirvModule(module(GLOBAL, "OpCopyMemory %out %g", notes=NAMED))
     plan = Plan({"g": Slot("pack", 8, True)}, frozenset(), {"k": Signature(("pack",))}, {}, {})
     _storage, address = shared_array(queue, [77])
     pack, _ = shared_array(queue, [0, address])
-    assert launch(queue, build(queue, original.rewrite(plan)).k, 1, pack) == [77]
+    kernel = build(queue, original.rewrite(plan)).k
+    native.declare_resident(kernel, "svm", [address])
+    assert launch(queue, kernel, 1, pack) == [77]
 
 
 def test_tables_are_written_replaced_and_deleted():

@@ -61,6 +61,7 @@ def test_lowering_adds_no_spills(gpu):
 
 
 @pytest.mark.drivers("llvmpipe")
+@pytest.mark.not_on_card("it would be given the code of another chip")
 def test_a_gpu_can_be_named_from_another_driver():
     result = measure.measure(spirv(BASIC), "gfx1201")
     assert "gfx1201" in result["device"]
