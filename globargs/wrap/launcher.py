@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from globargs.support import names, tools
 from globargs.support.errors import Error
-from globargs.wrap import managed, outputs, process, workspace
+from globargs.wrap import headers, managed, outputs, process, workspace
 
 # Clang prefers a translator named for its version, wherever it finds one.
 _HOOKED = (
@@ -17,11 +17,6 @@ _HOOKED = (
     *(f"llvm-spirv-{version}" for version in range(15, 40)),
     workspace.BUNDLER,
     workspace.LINKER_WRAPPER,
-)
-# Edits to clang's command line. `#` keeps it quiet, and each `^` puts a word at the very front.
-_EDITS = (
-    "# ^--end-no-unused-arguments ^--include=globargs_heap.h ^-Xarch_device "
-    "^--start-no-unused-arguments"
 )
 _OTHER_FOLDER = "set TMPDIR to another folder"
 
@@ -58,8 +53,7 @@ def _hooked(arguments: Sequence[str], existing: Iterable[str]) -> Iterator[None]
         search = os.pathsep.join(filter(None, [folder, os.environ.get("COMPILER_PATH")]))
         os.environ["COMPILER_PATH"], os.environ[workspace.FOLDER_VARIABLE] = search, folder
         os.environ[workspace.SUBJECT_VARIABLE] = names.printable(subject)
-        _include_header()
-        os.environ.update(managed.settings(arguments))
+        os.environ.update(headers.settings(arguments))
         yield
 
 
@@ -92,14 +86,6 @@ def _check(path: str, *, is_linked_later: bool) -> None:
         )
     for obstacle in (obstacle for each in shortfalls for obstacle in each.obstacles):
         workspace.say("warning", f"{names.printable(path)}: {obstacle.cause}; {obstacle.remedy}")
-
-
-def _include_header() -> None:
-    """An edit cannot hold a space, so the header's folder goes on the search path."""
-    folder = os.path.join(os.path.dirname(os.path.abspath(__file__)), "include")
-    os.environ["CPATH"] = os.pathsep.join(filter(None, [os.environ.get("CPATH"), folder]))
-    own = os.environ.get("CCC_OVERRIDE_OPTIONS", "").removeprefix("#")
-    os.environ["CCC_OVERRIDE_OPTIONS"] = f"{_EDITS} {own}"
 
 
 def _install_hook(folder: str) -> None:

@@ -12,26 +12,7 @@ from globargs.support.errors import Error
 from globargs.support.names import printable
 from globargs.wrap import process, workspace
 
-_SOURCES = os.path.join(os.path.dirname(os.path.abspath(__file__)), "c")
-# Clang edits its own arguments as this says. So only what chipStar's header goes into changes.
-_SWAP_HEADER = r"s/^[^-].*spirv_fixups\.h$/%s/"
-_ONE_SIDE = ("--genco", "-device-only", "-host-only")
-
-
-def settings(arguments: Sequence[str]) -> dict[str, str]:
-    """The variables under which clang reads our headers, and `__managed__` is no `__device__`."""
-    # `hipModuleGetGlobal` must find the variable, and not a pointer to it.
-    is_one_side = any(word.startswith("-") and word.endswith(_ONE_SIDE) for word in arguments)
-    swap = _SWAP_HEADER % ("globargs_library.h" if is_one_side else "globargs_fixups.h")
-    if os.pathsep in _SOURCES:
-        raise Error(
-            f"{_SOURCES!r} holds a colon, so clang cannot search it", "install it elsewhere"
-        )
-    folders = [os.environ.get("CPATH"), _SOURCES]
-    return {
-        "CCC_OVERRIDE_OPTIONS": f"{os.environ.get('CCC_OVERRIDE_OPTIONS') or '#'} {swap}",
-        "CPATH": os.pathsep.join(filter(None, folders)),
-    }
+_SOURCE = os.path.join(os.path.dirname(os.path.abspath(__file__)), "c", "managed.c")
 
 
 def _link_arguments(folder: str) -> list[str]:
@@ -39,7 +20,7 @@ def _link_arguments(folder: str) -> list[str]:
     path = os.path.join(folder, "managed.o")
     command = [tools.require("cc", "gcc"), "-O2", "-fPIC", "-c", "-o", path]
     try:
-        tools.run([*command, os.path.join(_SOURCES, "managed.c")])
+        tools.run([*command, _SOURCE])
     except tools.ToolFailure as failure:
         cause = f"cannot compile the host's side of __managed__ variables: {failure}"
         raise Error(cause, "install the C library's headers") from None
