@@ -14,6 +14,13 @@ SECONDS = 10
 FUNCTIONS, GLOBALS, KERNELS = 3000, 100, 200
 DATA_BYTES = 4_000_000
 
+AS_WRAP_DOES = """
+import gc, sys
+gc.disable()
+from globargs.pipeline import flow
+from globargs.wrap.steps import REQUEST
+flow.run(open(sys.argv[1], "rb").read(), "spv", "spv", REQUEST)"""
+
 HELPER = """
 __device__ NOINLINE int f{n}(int x, int *o) {{
     for (int i = 0; i < o[1]; i++) {{
@@ -86,6 +93,9 @@ class Case:
     def repairing(self):
         return process(self.script, "lower", "--target", "rusticl", self.spv, "-o", self.out)
 
+    def repairing_unvalidated(self):
+        return process(self.script.with_name("python"), "-I", "-c", AS_WRAP_DOES, self.spv)
+
 
 def against_peers(what, case, spirv_target, bitcode_target):
     text = case.out.with_suffix(".ll")
@@ -98,6 +108,7 @@ def against_peers(what, case, spirv_target, bitcode_target):
     yield "The same as bitcode", bitcode, bitcode_target
     optimising = process("spirv-opt", "--skip-validation", "-O", case.spv, "-o", case.out)
     yield "The same with --target, to spirv-opt -O", ratio(case.repairing(), optimising, 0), 0.25
+    yield "The same without spirv-val", ratio(case.repairing_unvalidated(), optimising, 0), 0.25
 
 
 def start_up(folder):
