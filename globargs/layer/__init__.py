@@ -15,14 +15,11 @@ from globargs.model import sizes
 from globargs.support.errors import Error
 
 PREFIX = "GLOBARGS_LAYER_"
-DEFAULTS = {
-    # By default DPC++ admits only Intel's devices.
-    "SYCL_DEVICE_ALLOWLIST": "",
-    # radeonsi gives freed SVM to a smaller allocation, and maps all of it, over the neighbour. Its
-    # allocator stops that if this holds "check_vm". The slow checks want that as a whole word.
-    "R600_DEBUG": "exact_sizes_as_in_check_vm",
-}
-"""Unless the user has set them."""
+FOR_OTHERS = ("SYCL_DEVICE_ALLOWLIST", "R600_DEBUG")
+"""The variables of other software that `environment` sets."""
+# radeonsi gives freed SVM to a smaller allocation, and maps all of it, over the neighbour. Its
+# allocator stops that if R600_DEBUG holds "check_vm". The slow checks want that as a whole word.
+_EXACT_SIZES = "exact_sizes_as_in_check_vm"
 _HELPER_NEEDS = ("LD_LIBRARY_PATH", "TMPDIR")
 _HERE = os.path.dirname(os.path.abspath(__file__))
 
@@ -76,8 +73,11 @@ def environment() -> dict[str, str]:
     settings |= {f"HELPER_{name}": value for name, value in helper.items()}
     variables = {name: value for name, value in os.environ.items() if not name.startswith(PREFIX)}
     variables |= {PREFIX + name: value for name, value in settings.items()}
+    variables.setdefault("SYCL_DEVICE_ALLOWLIST", "")  # DPC++'s own admits only Intel's devices.
+    if _EXACT_SIZES not in (options := variables.get("R600_DEBUG", "")):
+        variables["R600_DEBUG"] = f"{options},{_EXACT_SIZES}".lstrip(",")
     # The last layer is the nearest to the program, so the others see what the driver sees.
-    return DEFAULTS | variables | {"OPENCL_LAYERS": os.pathsep.join([*others, path])}
+    return variables | {"OPENCL_LAYERS": os.pathsep.join([*others, path])}
 
 
 def status() -> str:

@@ -23,7 +23,7 @@ def settings() -> dict[str, str]:
     found = {"OPENCL_LAYERS": os.pathsep.join([*others, library.starter()])}
     found |= {layer.PREFIX + name: value for name, value in ours.items()}
     tools = (f"{layer.PREFIX}HELPER_{name}" for name in ("PATH", "LD_LIBRARY_PATH"))
-    return found | {name: now[name] for name in (*tools, *layer.DEFAULTS) if name in now}
+    return found | {name: now[name] for name in (*tools, *layer.FOR_OTHERS) if name in now}
 
 
 def answer() -> None:

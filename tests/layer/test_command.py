@@ -31,6 +31,12 @@ def test_other_layers_stay_and_nesting_adds_nothing(layer):
     assert once["OPENCL_LAYERS"].split(":")[:-1] == ["a.so", "b.so"]
 
 
+def test_the_users_own_settings_stay(layer):
+    found = variables(layer.run("env", "-0", R600_DEBUG="nodma", SYCL_DEVICE_ALLOWLIST="mine"))
+    assert found["R600_DEBUG"] == "nodma,exact_sizes_as_in_check_vm"
+    assert found["SYCL_DEVICE_ALLOWLIST"] == "mine"
+
+
 def test_the_environment_gains_only_our_settings(layer):
     without_locale = dict.fromkeys(("LANG", "LC_ALL", "LC_CTYPE"))
     gained = variables(layer.run("env", "-0", **without_locale)).keys()

@@ -14,7 +14,7 @@ TOP_DOWN = """
     binding program constant
     buffers copy event submit gate pending assertion region mirror
     variant replay storage courier helper worker child
-    device entry
+    recycling device entry
     registry wire sha256 driver
 """.split()  # noqa: SIM905
 

@@ -59,6 +59,22 @@ def test_what_cannot_be_kept_in_step_is_refused(layer):
     run(layer, "api", "two_devices", launcher=launcher, RUSTICL_ENABLE="radeonsi,llvmpipe")
 
 
+RECYCLINGS = ["svm_to_buffer", "svm_to_small_buffers", "buffer_to_svm", "svm_to_smaller_svm"]
+
+
+@pytest.mark.drivers("amd")
+def test_freed_memory_is_not_mixed_up(layer):
+    run(layer, "recycling", *RECYCLINGS, "usm_and_globals", "at_random")
+
+
+@pytest.mark.drivers("amd")
+@pytest.mark.parametrize("scenario", RECYCLINGS[:3])
+def test_the_bare_driver_mixes_it_up_even_with_our_setting(layer, scenario):
+    launcher = ["env", "-u", "OPENCL_LAYERS", "with-rusticl"]
+    done = run(layer, "recycling", scenario, launcher=launcher, succeeds=False)
+    assert "page fault" in done.stderr or "SEGV" in done.stderr
+
+
 @pytest.mark.parametrize(("seed", "threads"), [(1, 1), (2, 3)])
 def test_random_work_agrees_with_plain_arrays(layer, seed, threads):
     run(layer, "model", seed, 500, threads)

@@ -161,6 +161,24 @@ bool context_shares_host_memory(cl_context context) {
     return !any_device(context, device_shares_host_memory, false);
 }
 
+static bool is_radeonsi(cl_device_id device) {
+    return device_is_rusticl(device) && mentions(device, CL_DEVICE_NAME, "radeonsi");
+}
+
+bool context_recycles_svm(cl_context context) { return any_device(context, is_radeonsi, true); }
+
+size_t context_largest_allocation(cl_context context) {
+    cl_uint count;
+    cl_device_id *devices = context_devices(context, &count);
+    size_t largest = SIZE_MAX;
+    for (cl_uint i = 0; i < count; i++) {
+        size_t own = device_number(devices[i], CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+        largest = own < largest ? own : largest;
+    }
+    free(devices);
+    return largest;
+}
+
 void *context_extension(cl_context context, const char *name) {
     cl_uint count;
     cl_device_id *devices = context_devices(context, &count);

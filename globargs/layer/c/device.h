@@ -24,6 +24,10 @@ void devices_describe(Buffer *request, cl_uint count, const cl_device_id *device
 cl_device_id *context_devices(cl_context context, cl_uint *count);
 bool context_is_served(cl_context context);
 bool context_shares_host_memory(cl_context context);
+/* Whether a device is radeonsi; see recycling.h. */
+bool context_recycles_svm(cl_context context);
+/* The largest that all its devices can have. */
+size_t context_largest_allocation(cl_context context);
 void *context_extension(cl_context context, const char *name);
 static inline set_device_pointer_fn context_device_pointer_setter(cl_context context) {
     return (set_device_pointer_fn)context_extension(context, "clSetKernelArgDevicePointerEXT");

@@ -11,6 +11,7 @@
 #include "launch.h"
 #include "offer.h"
 #include "query.h"
+#include "recycling.h"
 
 #include <unistd.h>
 
@@ -81,11 +82,21 @@ static void *intercept(const char *name, void *real) {
 
 /* In rusticl these are SVM's own calls under older names. */
 static void *alias(const char *name) {
-    if (!strcmp(name, "clEnqueueSVMMemcpyARM"))
-        return layer.clEnqueueSVMMemcpy;
-    if (!strcmp(name, "clEnqueueSVMMemFillARM"))
-        return layer.clEnqueueSVMMemFill;
-    return strcmp(name, "clEnqueueSVMMapARM") ? NULL : layer.clEnqueueSVMMap;
+    const struct {
+        const char *name;
+        void *function;
+    } ours[] = {
+        {"clSVMAllocARM", layer.clSVMAlloc},
+        {"clSVMFreeARM", layer.clSVMFree},
+        {"clEnqueueSVMFreeARM", layer.clEnqueueSVMFree},
+        {"clEnqueueSVMMemcpyARM", layer.clEnqueueSVMMemcpy},
+        {"clEnqueueSVMMemFillARM", layer.clEnqueueSVMMemFill},
+        {"clEnqueueSVMMapARM", layer.clEnqueueSVMMap},
+    };
+    for (size_t i = 0; i < sizeof ours / sizeof *ours; i++)
+        if (!strcmp(name, ours[i].name))
+            return ours[i].function;
+    return NULL;
 }
 
 static void *CL_API_CALL find_for_platform(cl_platform_id platform, const char *name) {
@@ -107,6 +118,7 @@ static void install(void) {
               stderr);
         return;
     }
+    recycling_install(&layer);
     offer_install(&layer);
     program_install(&layer);
     build_install(&layer);

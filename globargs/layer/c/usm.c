@@ -32,15 +32,11 @@ static bool is_context(cl_context context) {
     return !driver.clGetContextInfo(context, CL_CONTEXT_NUM_DEVICES, sizeof count, &count, NULL);
 }
 
-/* Also gives the largest size that can be had. */
-static cl_int check_devices(Region *region, size_t *largest) {
+static cl_int check_devices(Region *region) {
     cl_uint count;
     cl_device_id *devices = context_devices(region->context, &count);
     bool is_known = !region->device && region->type != CL_MEM_TYPE_DEVICE_INTEL, is_able = false;
-    *largest = SIZE_MAX;
     for (cl_uint i = 0; i < count; i++) {
-        size_t own = device_number(devices[i], CL_DEVICE_MAX_MEM_ALLOC_SIZE);
-        *largest = own < *largest ? own : *largest;
         is_known |= devices[i] == region->device;
         is_able |= (!region->device || devices[i] == region->device) && device_gets_usm(devices[i]);
     }
@@ -67,14 +63,14 @@ static void *new_region(cl_context context, cl_unified_shared_memory_type_intel 
                         cl_device_id device, const cl_mem_properties_intel *properties, size_t size,
                         cl_uint alignment, cl_int *status_out) {
     Region region = {.context = context, .type = type, .device = device, .size = size};
-    size_t largest;
-    cl_int status = check_devices(&region, &largest);
+    cl_int status = check_devices(&region);
     if (status != CL_SUCCESS)
         return created(NULL, status, status_out);
     if (alignment & (alignment - 1) || alignment > LARGEST_ALIGNMENT)
         return created(NULL, CL_INVALID_VALUE, status_out);
     if (!read_properties(&region, properties))
         return created(NULL, CL_INVALID_PROPERTY, status_out);
+    size_t largest = context_largest_allocation(context);
     if (!size || size > largest)
         return created(NULL, CL_INVALID_BUFFER_SIZE, status_out);
     size_t padded = (size / PADDING + 1) * PADDING;

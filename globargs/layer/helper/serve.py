@@ -8,6 +8,7 @@ from globargs.layer.helper.variants import Variants
 from globargs.layer.helper.wire import Answer, Kind, Origin, Reader, Request, Verdict
 from globargs.model import chipstar, tables
 from globargs.model.facts import Plan
+from globargs.model.module import Module
 from globargs.model.quirks import Quirk
 from globargs.pipeline import flow, formats, loading, order
 from globargs.pipeline.blame import blaming
@@ -18,7 +19,7 @@ from globargs.spirv import surgery
 from globargs.spirv.analysis import literals
 from globargs.spirv.analysis.footprints import footprints
 from globargs.spirv.binary.index import Index
-from globargs.spirv.binary.outline import Outline
+from globargs.spirv.module import SpirvModule
 from globargs.support.errors import Bug, Error
 
 # A wrapped program holds its variables' initial values as constants. The driver checks each number
@@ -166,7 +167,7 @@ def _conclude(
             raise
         return _unchecked(error)
     notice = "".join(f"globargs: warning: {warning}\n" for warning in loadable.warnings)
-    printing = _printing(loadable.module.to_bytes()) if Quirk.STALE_PRINTS in target.quirks else ()
+    printing = _printing(loadable.module) if Quirk.STALE_PRINTS in target.quirks else ()
     is_repaired = order.any_matters(loadable.changes, is_validated=is_validated)
     if not (is_ours or is_repaired or printing):
         return Answer(Verdict.FOR_DRIVER, files={}, notice=notice)
@@ -174,9 +175,10 @@ def _conclude(
     return result._replace(files={}, log=notice, notice=notice, printing=printing, original=module)
 
 
-def _printing(module: bytes) -> set[str]:
+def _printing(module: Module) -> set[str]:
     """The kernels that can reach a `printf`."""
-    outline = Outline(Index(module))
+    assert isinstance(module, SpirvModule)
+    outline = module.symbols
     functions = {outline.body_at(at).id for at in literals.calls(outline.index)}
     kernels = (k for k in outline.entry_points if functions and functions & outline.reached([k]))
     return {name for kernel in kernels for name in outline.kernel_names(kernel)}

@@ -332,25 +332,17 @@ static void moving(void) {
     OK(clReleaseKernel(mix));
 }
 
-#define SCENARIO(name) {#name, name}
-static const struct {
-    const char *name;
-    void (*run)(void);
-} SCENARIOS[] = {
+static const Scenario SCENARIOS[] = {
     SCENARIO(offer),          SCENARIO(allocating),   SCENARIO(queries),
     SCENARIO(commands),       SCENARIO(arguments),    SCENARIO(system_calls),
     SCENARIO(freeing_in_use), SCENARIO(failed_event), SCENARIO(double_buffering),
     SCENARIO(out_of_memory),  SCENARIO(moving),       SCENARIO(two_devices),
+    {0},
 };
 
 int main(int count, char **words) {
     set_up(words[1]);
-    for (int i = 2; i < count; i++) {
-        size_t found = 0;
-        while (strcmp(SCENARIOS[found].name, words[i]))
-            EXPECT(++found < sizeof SCENARIOS / sizeof *SCENARIOS, true);
-        SCENARIOS[found].run();
-    }
+    play(SCENARIOS, words + 2, count - 2);
     OK(clFinish(queue));
     tear_down();
     return 0;

@@ -32,15 +32,36 @@ typedef struct {
 
 static cl_program program;
 
-static void set_up(const char *path) {
+static void open_device(const char *path) {
     alarm(240);
     source = read_file(path);
     OK(clGetPlatformIDs(1, &platform, NULL));
     OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
-    FUNCTIONS(FETCH)
     context = MADE(clCreateContext, NULL, 1, &device, NULL, NULL);
     queue = new_queue();
     program = built(from_source((char *)source.data));
+}
+
+static void fetch_functions(void) { FUNCTIONS(FETCH) }
+
+static void set_up(const char *path) {
+    open_device(path);
+    fetch_functions();
+}
+
+#define SCENARIO(name) {#name, name}
+typedef struct {
+    const char *name;
+    void (*run)(void);
+} Scenario;
+
+static void play(const Scenario *known, char **names, int count) {
+    for (int i = 0; i < count; i++) {
+        const Scenario *found = known;
+        while (strcmp(found->name, names[i]))
+            EXPECT(!(++found)->name, false);
+        found->run();
+    }
 }
 
 static void tear_down(void) {
