@@ -1,6 +1,7 @@
 """Float arithmetic that Mesa would round or reorder, against exact fractions."""
 
 import math
+import random
 import re
 from fractions import Fraction
 
@@ -25,7 +26,7 @@ kernel void k(global T *x, global T *y, global T *out, global Q *quotient) {
 
 def operands(dtype):
     """Edge cases with each other, any bits, near neighbours, and multiples of half the divisor."""
-    random, info = numpy.random.default_rng(1), numpy.finfo(dtype)
+    chooser, info = numpy.random.default_rng(1), numpy.finfo(dtype)
     edges = [
         0,
         -0.0,
@@ -40,10 +41,10 @@ def operands(dtype):
         math.nan,
     ]
     edges = numpy.array([*edges, 3 * info.smallest_subnormal], dtype)
-    noise = numpy.frombuffer(random.bytes(2 * 200 * dtype.itemsize), dtype).reshape(2, -1)
-    near = (random.normal(size=(2, 200)) * 4.0 ** random.integers(0, 5, (2, 200))).astype(dtype)
-    whole = random.integers(1, 20, 96)
-    halves = numpy.array([whole * random.integers(-100, 100, 96), 2 * whole], dtype)
+    noise = numpy.frombuffer(chooser.bytes(2 * 200 * dtype.itemsize), dtype).reshape(2, -1)
+    near = (chooser.normal(size=(2, 200)) * 4.0 ** chooser.integers(0, 5, (2, 200))).astype(dtype)
+    whole = chooser.integers(1, 20, 96)
+    halves = numpy.array([whole * chooser.integers(-100, 100, 96), 2 * whole], dtype)
     pairs = numpy.array(numpy.meshgrid(edges, edges)).reshape(2, -1)
     return numpy.concatenate([pairs, noise, near, halves], axis=1)
 
@@ -89,6 +90,30 @@ def test_sums_beside_products_keep_their_order(queue, language):
     assert product != third * numpy.float32(33)
     kernels.launch(queue, kernels.build(queue, module), (1,), values)
     assert values[8:].tolist() == [0, product, 0, 84, 11]
+
+
+def expression(chooser, depth, has_sums):
+    """Beside a sum, one factor is a power of two, so that fusing changes nothing."""
+    if not depth:
+        return chooser.choice(["v[0]", "v[1]", "v[2]", "v[3]", "F(3)", "F(12582912)"])
+    left, right = (expression(chooser, chooser.randrange(depth), has_sums) for _ in range(2))
+    if not has_sums:
+        return f"({left} * {right})"
+    terms = (chooser.choice([term, f"{term} * v[4]", f"F(2) * {term}"]) for term in (left, right))
+    return f"({chooser.choice('+-').join(terms)})"
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("float", "f4"), ("double", "f8")])
+def test_random_sums_and_products_are_rounded_as_written(queue, name, dtype):
+    chooser = random.Random(1)
+    texts = [expression(chooser, 4 if n % 4 else 2, has_sums=n % 4) for n in range(100)]
+    body = "".join(f"out[{n}] = {text};" for n, text in enumerate(texts))
+    module = tools.compile_hip(
+        f"KERNEL k(F *out, const F *__restrict v) {{ {body} }}", f"-DF={name}"
+    )
+    values, found = numpy.array([0.1, -1.7e7, 3.3e-3, 7.7, 4], dtype), numpy.zeros(100, dtype)
+    kernels.launch(queue, kernels.build(queue, module), (1,), found, values)
+    assert found.tolist() == [eval(text, {"v": values, "F": values.dtype.type}) for text in texts]
 
 
 @pytest.mark.drivers("radeonsi")
