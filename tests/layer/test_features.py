@@ -32,7 +32,10 @@ JOBS = [
             atomic_store(&narrow, 5);
             atomic_fetch_min_explicit(&wide, -7, memory_order_seq_cst, memory_scope_all_devices);
             atomic_fetch_max_explicit(&narrow, 6, memory_order_acq_rel, memory_scope_work_group);
-            long wanted = -7;
+            local atomic_ulong huge;
+            atomic_init(&huge, ~0UL), atomic_fetch_min(&huge, 9);
+            atomic_fetch_max_explicit(&huge, -7, memory_order_relaxed);
+            long wanted = atomic_load(&huge);
             atomic_compare_exchange_strong(&wide, &wanted, 1L << 41);
             *o = atomic_load(&wide) + atomic_load(&narrow) + __OPENCL_C_VERSION__;
         }""",

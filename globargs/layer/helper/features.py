@@ -7,7 +7,7 @@ functions of a work-group. Version 2.0 has the last three built in, so 3.0 is co
 from collections.abc import Collection
 
 WIDE_ATOMICS = ("cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics")
-# clang makes up its atomic types before it reads a line. The translator does not look at them.
+# clang makes up its atomic types before it reads a line, so plain ones have to do.
 _WIDE_TYPES = {
     **dict.fromkeys(("atomic_long", "atomic_intptr_t", "atomic_ptrdiff_t"), "long"),
     **dict.fromkeys(("atomic_ulong", "atomic_uintptr_t", "atomic_size_t"), "ulong"),
@@ -25,10 +25,11 @@ _AS_VERSION_3 = """
 #undef __opencl_c_pipes
 #undef __opencl_c_device_enqueue
 """
-# The driver does not let its translator write float atomics, so these are loops.
-_FLOAT_ATOMICS = r"""
+# The driver does not let its translator write float atomics, so these are loops. So are the
+# extremes of a plain `ulong`, which it would take for signed. `enable_if` outranks the built-in.
+_LOOPS = r"""
 #include <opencl-c.h>
-#define __FETCH(T, NAME, ...) static inline __attribute__((overloadable)) \
+#define __FETCH(T, NAME, ...) static inline __attribute__((overloadable, enable_if(1, ""))) \
     T atomic_fetch_##NAME(volatile atomic_##T *__place, T __value __VA_ARGS__)
 #define __WITH_ORDER , memory_order __order
 #define __OPERATION(T, BITS, NAME, RESULT) \
@@ -54,6 +55,8 @@ _FLOAT_ATOMICS = r"""
 #define __OPERATIONS(T, BITS) \
     __OPERATION(T, BITS, add, __old + __value) __OPERATION(T, BITS, min, fmin(__old, __value)) \
     __OPERATION(T, BITS, sub, __old - __value) __OPERATION(T, BITS, max, fmax(__old, __value))
+__OPERATION(ulong, ulong, min, min(__old, __value))
+__OPERATION(ulong, ulong, max, max(__old, __value))
 __OPERATIONS(float, uint)
 #ifdef cl_khr_fp64
 __OPERATIONS(double, ulong)
@@ -81,7 +84,7 @@ def prelude(version: str) -> bytes:
     """To stand before the source."""
     lines = [f"#pragma OPENCL EXTENSION {name} : begin\n" for name in WIDE_ATOMICS]
     if not version.startswith("CL1."):
-        lines.append(_FLOAT_ATOMICS)
+        lines.append(_LOOPS)
     if version == "CL3.0":
         lines.append(_AS_VERSION_3)
     return "".join(lines).encode()
