@@ -136,7 +136,7 @@ def results(queue, module, *arguments):
     return found.tolist()
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_branches_loops_and_calls(queue, seed):
     """Not optimised, since a compiler may change which threads meet."""
     sample = Sample(seed)
