@@ -65,6 +65,77 @@ WALK(by_hand) {
     }
     out[get_global_id(0)] = total;
 }""",
+    "Range search that tests for null first": """
+__device__ int count(const Node *nodes, int at, int low, int high) {
+    if (at < 0) return 0;
+    Node node = nodes[at];
+    int total = low <= node.key && node.key <= high;
+    if (low < node.key) total += count(nodes, node.left, low, high);
+    if (high > node.key) total += count(nodes, node.right, low, high);
+    return total;
+}
+WALK(recursive) {
+    int low = get_global_id(0) * 13;
+    out[get_global_id(0)] = count(nodes, 0, low, low + 150);
+}
+WALK(by_hand) {
+    int stack[64], top = 0, total = 0, low = get_global_id(0) * 13, high = low + 150;
+    for (stack[top++] = 0; top;) {
+        int at = stack[--top];
+        if (at < 0) continue;
+        Node node = nodes[at];
+        total += low <= node.key && node.key <= high;
+        if (high > node.key) stack[top++] = node.right;
+        if (low < node.key) stack[top++] = node.left;
+    }
+    out[get_global_id(0)] = total;
+}""",
+    "Range search that writes, in the order of the keys": """
+__device__ void list(const Node *nodes, int at, int low, int high, int *out) {
+    Node node = nodes[at];
+    if (node.left >= 0 && low < node.key) list(nodes, node.left, low, high, out);
+    if (low <= node.key && node.key <= high) *out = *out * 3u + node.value;
+    if (node.right >= 0 && high > node.key) list(nodes, node.right, low, high, out);
+}
+WALK(recursive) {
+    int low = get_global_id(0) * 13;
+    list(nodes, 0, low, low + 150, out + get_global_id(0));
+}
+WALK(by_hand) {
+    int stack[64], top = 0, at = 0, low = get_global_id(0) * 13, high = low + 150;
+    out += get_global_id(0);
+    while (at >= 0 || top) {
+        if (at >= 0) {
+            stack[top++] = at;
+            at = low < nodes[at].key ? nodes[at].left : -1;
+        } else {
+            Node node = nodes[stack[--top]];
+            if (low <= node.key && node.key <= high) *out = *out * 3u + node.value;
+            at = high > node.key ? node.right : -1;
+        }
+    }
+}""",
+    "Search that writes, parents first": """
+__device__ void list(const Node *nodes, int at, int low, int high, int *out) {
+    Node node = nodes[at];
+    if (low <= node.key && node.key <= high) *out = *out * 3u + node.value;
+    if (node.left >= 0 && low < node.key) list(nodes, node.left, low, high, out);
+    if (node.right >= 0 && high > node.key) list(nodes, node.right, low, high, out);
+}
+WALK(recursive) {
+    int low = get_global_id(0) * 13;
+    list(nodes, 0, low, low + 150, out + get_global_id(0));
+}
+WALK(by_hand) {
+    int stack[64], top = 0, low = get_global_id(0) * 13, high = low + 150;
+    out += get_global_id(0);
+    for (stack[top++] = 0; top;) {
+        Node node = nodes[stack[--top]];
+        if (low <= node.key && node.key <= high) *out = *out * 3u + node.value;
+        if (node.right >= 0 && high > node.key) stack[top++] = node.right;
+        if (node.left >= 0 && low < node.key) stack[top++] = node.left;
+    }
+}""",
     "Fold, with work after both calls": """
 __device__ unsigned fold(const Node *nodes, int at, int low) {
     Node node = nodes[at];

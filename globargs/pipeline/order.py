@@ -301,6 +301,7 @@ SPIRV = (
     ),
     # No driver has recursion. Its frames keep no debug information right, and hide no global.
     Pass("debug", lambda it: it.index.debug_sets and _recurses(it)),
+    Pass("work_lists", _recurses),
     Pass("recursion", _recurses),
     # After the constant expressions, and before any pass that looks for loads of built-ins.
     Pass("built_in_reads", lambda it: it.index.built_ins, Quirk.NO_BUILT_IN_CASTS),

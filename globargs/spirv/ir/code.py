@@ -57,6 +57,13 @@ class Instruction(Operands):
     def copy(self) -> "Instruction":
         return Instruction(self.opcode, self.type, self.id, self.operands[:], self.id_positions)
 
+    def renamed(self, names: Mapping[int, int]) -> "Instruction":
+        """A copy, whose result is renamed too."""
+        twin = self.copy()
+        twin.id = names.get(self.id, self.id)
+        twin.rename(names)
+        return twin
+
     def edges(self) -> list[tuple[int, int]]:
         """Of a phi: each value, and the block that it comes from."""
         return list(zip(self.operands[::2], self.operands[1::2], strict=True))

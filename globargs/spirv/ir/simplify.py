@@ -12,9 +12,11 @@ def drop_unreachable(function: Function) -> None:
     graph = Graph(function)
     function.blocks = [graph.blocks[label] for label in graph.order]
     left = set(graph.order)
-    for phi in function.instructions(op.Phi):
-        edges = {label: value for value, label in phi.edges() if label in left}
-        phi.set_edges([(value, label) for label, value in edges.items()])
+    for block in function.blocks:
+        sources = left.intersection(graph.predecessors[block.id])
+        for phi in block.phis():
+            edges = {label: value for value, label in phi.edges() if label in sources}
+            phi.set_edges([(value, label) for label, value in edges.items()])
 
 
 def forward_copies(function: Function) -> None:

@@ -1,14 +1,12 @@
 """The functions of a cycle as one function, in which a call and a return are jumps.
 
-Jumps into the middle of a function break SSA. So values first move into variables, the *slots*, and
-are promoted again once the control flow is final. The stack has a frame for each call under way:
+The stack has a frame for each call under way:
 
     locals | values saved across a call | which call it is | the callee's locals ...
     ^ the frame pointer                                      ^ the callee's
 """
 
-from collections import defaultdict
-from collections.abc import Mapping, Set
+from collections.abc import Set
 from typing import NamedTuple
 
 from globargs.model import tables
@@ -16,15 +14,14 @@ from globargs.model.facts import align_up
 from globargs.spirv.analysis.constants import Evaluator
 from globargs.spirv.binary import op
 from globargs.spirv.binary.enums import ALIGNED_ACCESS, Space
-from globargs.spirv.binary.search import reachable
-from globargs.spirv.ir import simplify
 from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.code import Block, Function, Instruction
 from globargs.spirv.ir.program import Program
-from globargs.spirv.ir.promote import promote
 from globargs.spirv.passes.recursion import loop
 from globargs.spirv.passes.recursion.member import Member, invariants
+from globargs.spirv.passes.recursion.slots import Slots
 from globargs.spirv.passes.recursion.stack import Stacks
+from globargs.spirv.passes.recursion.tails import Tails
 
 _WORD = 4
 
@@ -37,6 +34,14 @@ class _Site(NamedTuple):
     push: int
     pop: int
     onward: int
+
+
+class _Frame(NamedTuple):
+    """A caller's frame during one call."""
+
+    places: list[tuple[int, int, int]]
+    """Each saved value, with its offset and its alignment."""
+    size: int
 
 
 class Machine:
@@ -54,85 +59,42 @@ class Machine:
         self._code = Builder(program, function)
         self._given = [each.id for each in original.parameters]
         self._stack = stacks.provide(self._code)
-        self._frame = self._code.variable(stacks.word)
-        self._stop = new_id()
+        self._slots = Slots(self._code)
+        self._frame = self._slots.new(stacks.word)
+        self._stop, self._done = new_id(), new_id()
         self._returns = {member: new_id() for member in self._members.values()}
 
         self._sites: list[_Site] = []
         self._barriers: set[int] = set()
         """The blocks that follow one."""
-        self._own_edges: set[tuple[int, int]] = set()
-        """Those of loops with no call and no barrier."""
-        self._slots: dict[int, int] = {}
-        """By value that outlives its block."""
-        self._inboxes: dict[int, int] = {}
-        """By parameter or phi, and by function for its result: the slot where that arrives."""
-        self._live: defaultdict[int, set[int]] = defaultdict(set)
-        """By block, the values that it needs from earlier ones."""
-        self._arriving: defaultdict[int, set[int]] = defaultdict(set)
-        """By block, the inboxes that it needs."""
+        self._heads = set(self._returns.values())
+        """The blocks at which a turn of the loop may begin."""
+        self._overflows: dict[str, int] = {}
+        """By the function that did not fit, the block that says so."""
 
     def build(self) -> Function:
-        program, function, members = self._program, self._function, self._members.values()
-        fixed = invariants(program, self._members, self._entry.original, self._given)
+        members, slots = self._members.values(), self._slots
+        fixed = invariants(self._program, self._members, self._entry.original, self._given)
         for member in members:
-            self._receive_parameters(member, fixed)
+            slots.receive_parameters(member, fixed)
+        own_edges = set[loop.Edge]()
         for member in members:
-            self._demote_phis(member)
+            slots.demote_phis(member)
             self._recompute_addresses(member)
             self._split(member)
-            self._demote_values(member)
-        way_in = self._link(), self._entry.function.blocks[0].id
-        needs = {
-            block.id: {self._slots[v] for v in self._live[block.id]} | self._arriving[block.id]
-            for block in function.blocks
-        }
-        loop.close(self._code, way_in, needs, self._own_edges, self._barriers)
-        simplify.drop_unreachable(function)
-        slots = [*self._slots.values(), *self._inboxes.values(), self._frame]
-        promote(program, function, map(program.definition, slots))
-        simplify.forward_copies(function)
-        left = set(function.instructions())
-        copied = (pair for member in members for pair in member.copied.items())
-        for each, original in copied:
-            if each in left:
-                program.copy_decorations(original, each.id)
-        return function
-
-    def _inbox(self, key: int, type_id: int) -> int:
-        if key not in self._inboxes:
-            self._inboxes[key] = self._code.variable(type_id)
-        return self._inboxes[key]
-
-    def _receive(self, code: Builder, key: int, value: Instruction) -> None:
-        inbox = self._inbox(key, value.type)
-        self._arriving[code.block.id].add(inbox)
-        code.value(op.Load, value.type, inbox, result=value.id)
-
-    def _receive_parameters(self, member: Member, fixed: Mapping[int, int]) -> None:
-        code, first = member.code, member.function.blocks[0].instructions[0]
-        for _ in code.visit(lambda each: each is first):
-            for each in member.function.parameters:
-                if each.id in fixed:
-                    code.define(each, code.cast(op.Bitcast, each.type, fixed[each.id]))
-                else:
-                    self._receive(code, each.id, each)
-            code.keep(first)
-
-    def _demote_phis(self, member: Member) -> None:
-        code, function = member.code, member.function
-        ends = {block.id: block.instructions[-1] for block in function.blocks}
-        leaving = defaultdict(list)
-        for phi in function.instructions(op.Phi):
-            for value, label in phi.edges():
-                leaving[ends[label]].append((self._inbox(phi.id, phi.type), value))
-        for each in code.visit(lambda each: each.opcode == op.Phi or each in leaving):
-            if each.opcode == op.Phi:
-                self._receive(code, each.id, each)
-            else:
-                for inbox, value in leaving[each]:
-                    code.do(op.Store, inbox, value)
-                code.keep(each)
+            back_edges = member.back_edges({site.push for site in self._sites} | self._barriers)
+            own_edges.update(edge for edge, is_own in back_edges.items() if is_own)
+            self._heads.update(head for _, head in back_edges)
+            slots.demote_values(member)
+        first = self._link()
+        exits = {self._stop, self._done, *self._overflows.values()}
+        origins = {each: origin for member in members for each, origin in member.copied.items()}
+        tails = Tails(self._code, {*exits, *self._heads, *self._barriers}, origins)
+        for site in self._sites:
+            tails.give_own(site.pop)
+        loop.close(slots, first, own_edges, self._barriers, exits)
+        slots.promote(origins)
+        return self._function
 
     def _address(self, code: Builder, frame: int, offset: int, held: int) -> int:
         editor = code.editor
@@ -180,149 +142,117 @@ class Machine:
 
     def _return(self, member: Member, end: Instruction) -> None:
         if end.opcode == op.ReturnValue:
-            inbox = self._inbox(member.original, member.function.head.type)
-            self._arriving[self._returns[member]].add(inbox)
+            inbox = self._slots.inbox(member.original, member.function.head.type)
             member.code.do(op.Store, inbox, end.value)
         member.code.do(op.Branch, self._returns[member])
 
     def _call(self, member: Member, call: Instruction) -> None:
         code, callee = member.code, self._members[call.function]
-        self._send(code, callee, list(call.arguments))
+        self._slots.send(code, callee, call.arguments)
         push, pop, onward = _next_block(code), code.editor.new_id(), _next_block(code)
         self._sites.append(_Site(member, callee, push, pop, onward))
         if self._has_result(callee):
-            self._receive(code, callee.original, call)
+            self._slots.receive(code, callee.original, call)
 
     def _has_result(self, member: Member) -> bool:
         return self._program.definition(member.function.head.type).opcode != op.TypeVoid
 
-    def _send(self, code: Builder, callee: Member, arguments: list[int]) -> None:
-        for parameter, value in zip(callee.function.parameters, arguments, strict=True):
-            if parameter.id in self._inboxes:
-                code.do(op.Store, self._inboxes[parameter.id], value)
-
-    def _demote_values(self, member: Member) -> None:
-        code, function = member.code, member.function
-        earlier = defaultdict(list)
-        for block in function.blocks:
-            for following in block.successors():
-                earlier[following].append(block.id)
-        self._find_own_loops(function, earlier)
-        homes = {each.id: b.id for b in function.blocks for each in b.instructions if each.id}
-        users = defaultdict(set)
-        for block in function.blocks:
-            for value in (v for each in block.instructions for v in each.inputs() if v in homes):
-                if homes[value] != block.id:
-                    users[value].add(block.id)
-        for value, labels in users.items():
-            self._slots[value] = self._code.variable(self._program.type_of(value))
-            home = homes[value]
-            for label in reachable(labels, lambda label: set(earlier[label]) - {home}):  # noqa: B023
-                self._live[label].add(value)
-        for each in code.visit(lambda each: not users.keys().isdisjoint([each.id, *each.inputs()])):
-            brought = [v for v in each.inputs() if v in self._live[code.block.id]]
-            each.rename({value: code.load(self._slots[value]) for value in brought})
-            if code.keep(each) in users:
-                code.do(op.Store, self._slots[each.id], each.id)
-
-    def _find_own_loops(self, function: Function, earlier: Mapping[int, list[int]]) -> None:
-        pauses = {site.push for site in self._sites} | self._barriers
-        places = {block.id: place for place, block in enumerate(function.blocks)}
-        for block in function.blocks:
-            for head in block.successors():
-                if places.get(head, len(places)) <= places[block.id]:
-                    body = reachable([block.id], lambda b: () if b == head else earlier[b])  # noqa: B023
-                    if pauses.isdisjoint(body):
-                        self._own_edges.add((block.id, head))
-
     def _link(self) -> int:
-        """Puts all blocks in one function, and makes the calls. Gives the block of the first."""
+        """Puts all blocks in one function, and makes the calls. Gives the loop's first block."""
         code, members = self._code, self._members.values()
-        saved = [(s.caller, v) for s in self._sites for v in self._live[s.onward]]
+        saved = [(s.caller, v) for s in self._sites for v in self._slots.live[s.onward]]
         aligns = [caller.layout(self._program.type_of(value)).align for caller, value in saved]
         self._align = max(_WORD, *aligns, *(member.align for member in members))
         self._stacks.align = max(self._stacks.align, self._align)
+        calls = {member: [s for s in self._sites if s.callee is member] for member in members}
+        frames = {site: self._frame_for(site, len(calls[site.callee]) > 1) for site in self._sites}
+        self._room = {member: member.size for member in members}
+        for site, frame in frames.items():
+            self._room[site.caller] = max(self._room[site.caller], frame.size)
 
         top = self._stack.top
         raised = code.compute(op.IAdd, top, code.like(top, self._align - 1))
         base = code.compute(op.BitwiseAnd, raised, code.like(top, -self._align))
-        self._send(code, self._entry, self._given)
-        self._check_room(base, self._entry, self._entry)
-        self._enter(base, self._entry)
-        first_call = code.block.id
+        self._slots.send(code, self._entry, self._given)
+        first = self._enter(base, self._entry, self._entry)
         pushes = {site.push for site in self._sites}
         self._function.blocks += [
             b for m in members for b in m.function.blocks if b.id not in pushes
         ]
-        for member in members:
-            sites = [site for site in self._sites if site.callee is member]
+        for member, sites in calls.items():
             for number, site in enumerate(sites):
-                self._push_and_pop(site, number if len(sites) > 1 else None)
+                self._push_and_pop(site, frames[site], number if len(sites) > 1 else None)
             code.start(self._returns[member])
             if member is self._entry:
                 self._leave_at(base)
             self._resume([site.pop for site in sites])
+        for name, label in self._overflows.items():
+            code.start(label)
+            code.do(op.Store, self._stack.culprit, code.like(base, self._stacks.number(name)))
+            code.do(op.Branch, self._stop)
         code.start(self._stop)
         self._stacks.give_up(code, self._stack)
-        return first_call
+        return first
 
-    def _check_room(self, frame: int, caller: Member, callee: Member) -> None:
-        code, name = self._code, self._program.outline.name(callee.original)
-        if name.startswith(tables.DISPATCH_PREFIX):
-            name = self._program.outline.name(caller.original)
-        fits, overflows = code.editor.new_ids(2)
-        end = code.like(frame, max(self._stacks.size - callee.size + 1, 0))
-        code.do(op.BranchConditional, code.compare(op.ULessThan, frame, end), fits, overflows)
-        code.start(overflows)
-        code.do(op.Store, self._stack.culprit, code.like(frame, self._stacks.number(name)))
-        code.do(op.Branch, self._stop)
-        code.start(fits)
-
-    def _enter(self, frame: int, callee: Member) -> None:
-        self._code.do(op.Store, self._frame, frame)
-        self._code.do(op.Branch, callee.function.blocks[0].id)
-
-    def _push_and_pop(self, site: _Site, number: int | None) -> None:
-        """`number` tells the calls of one function apart, if there are several."""
-        code, type_of = self._code, self._program.type_of
-        layouts = {v: site.caller.layout(type_of(v)) for v in sorted(self._live[site.onward])}
+    def _frame_for(self, site: _Site, is_numbered: bool) -> _Frame:
+        type_of = self._program.type_of
+        layouts = {v: site.caller.layout(type_of(v)) for v in sorted(self._slots.live[site.onward])}
         places, size = [], site.caller.size
         for value, layout in sorted(layouts.items(), key=lambda pair: -pair[1].align):
             places.append((value, align_up(size, layout.align), layout.align))
             size = align_up(size, layout.align) + layout.size
-        size = align_up(max(size + (0 if number is None else _WORD), 1), self._align)
-        # One that cannot fit must not wrap the frame pointer round.
-        step = code.editor.integer(32, min(size, self._stacks.size + 1))
+        return _Frame(places, align_up(max(size + is_numbered * _WORD, 1), self._align))
+
+    def _enter(self, frame: int, caller: Member, callee: Member) -> int:
+        """If there is room for all that the callee may put in its frame. Gives where it goes on."""
+        code, name = self._code, self._program.outline.name(callee.original)
+        if name.startswith(tables.DISPATCH_PREFIX):
+            name = self._program.outline.name(caller.original)
+        fits, overflows = code.editor.new_ids(2)
+        overflows = self._overflows.setdefault(name, overflows)
+        end = code.like(frame, max(self._stacks.size - self._room[callee] + 1, 0))
+        code.do(op.Store, self._frame, frame)
+        code.do(op.BranchConditional, code.compare(op.ULessThan, frame, end), fits, overflows)
+        code.start(fits)
+        self._heads.add(head := callee.enter(code))
+        return head
+
+    def _push_and_pop(self, site: _Site, saved: _Frame, number: int | None) -> None:
+        """`number` tells the calls of one function apart, if there are several."""
+        code, type_of = self._code, self._program.type_of
+        step = code.editor.integer(32, min(saved.size, self._stacks.size))
 
         code.start(site.push)
         frame = code.load(self._frame)
-        following = code.compute(op.IAdd, frame, step)
-        self._check_room(following, site.caller, site.callee)
-        for value, offset, align in places:
+        for value, offset, align in saved.places:
             address = self._address(code, frame, offset, type_of(value))
-            code.do(op.Store, address, code.load(self._slots[value]), ALIGNED_ACCESS, align)
+            code.do(
+                op.Store, address, code.load(self._slots.of_value[value]), ALIGNED_ACCESS, align
+            )
         if number is not None:
-            address = self._address(code, frame, size - _WORD, self._stacks.word)
+            address = self._address(code, frame, saved.size - _WORD, self._stacks.word)
             code.do(op.Store, address, code.like(frame, number), ALIGNED_ACCESS, _WORD)
-        self._enter(following, site.callee)
+        self._enter(code.compute(op.IAdd, frame, step), site.caller, site.callee)
 
         code.start(site.pop)
         frame = code.compute(op.ISub, code.load(self._frame), step)
         code.do(op.Store, self._frame, frame)
-        for value, offset, align in places:
+        for value, offset, align in saved.places:
             address = self._address(code, frame, offset, type_of(value))
             restored = code.value(op.Load, type_of(value), address, ALIGNED_ACCESS, align)
-            code.do(op.Store, self._slots[value], restored)
+            code.do(op.Store, self._slots.of_value[value], restored)
         code.do(op.Branch, site.onward)
 
     def _leave_at(self, base: int) -> None:
         code, entry = self._code, self._entry
-        done, onward = code.editor.new_ids(2)
+        onward = code.editor.new_id()
         is_first = code.compare(op.IEqual, code.load(self._frame), base)
-        code.do(op.BranchConditional, is_first, done, onward)
-        code.start(done)
+        code.do(op.BranchConditional, is_first, self._done, onward)
+        code.start(self._done)
         has_result = self._has_result(entry)
-        code.leave(has_result and code.load(self._inbox(entry.original, entry.function.head.type)))
+        code.leave(
+            has_result and code.load(self._slots.inbox(entry.original, entry.function.head.type))
+        )
         code.start(onward)
 
     def _resume(self, pops: list[int]) -> None:

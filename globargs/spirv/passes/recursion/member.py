@@ -1,12 +1,14 @@
 """A copy of one function of a cycle, on its way to becoming a part of the loop."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Set
 
 from globargs.model.facts import align_up
 from globargs.spirv.analysis import pointers
 from globargs.spirv.analysis.types import Layout, Types, Unsupported
 from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.enums import Decoration, Space
+from globargs.spirv.binary.search import reachable
 from globargs.spirv.ir import simplify
 from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.code import Instruction
@@ -17,6 +19,7 @@ from globargs.spirv.passes.recursion import cycles
 _REMARKS = (op.Line, op.NoLine, op.LifetimeStart, op.LifetimeStop, *groups.MERGE_HINTS)
 _CHEAP = {*groups.POINTER_STEPS, op.ConvertPtrToU, op.ConvertUToPtr, op.Undef}
 _LONGEST_CHEAP_CHAIN = 8
+_MOVES = (op.Load, op.Store, op.CopyObject, op.Branch)
 
 
 class Member:
@@ -47,6 +50,35 @@ class Member:
             self.offsets[variable.id] = align_up(self.size, self._alignment(variable))
             held = self.layout(program.pointee(variable.type))
             self.size = self.offsets[variable.id] + held.size
+
+    def enter(self, code: Builder) -> int:
+        """Jumps to its start, or past a first block that only moves values. Gives the label."""
+        first = self.function.blocks[0]
+        if any(each.opcode not in _MOVES for each in first.instructions):
+            code.do(op.Branch, first.id)
+            return first.id
+        names = {each.id: code.editor.new_id() for each in first.instructions if each.id}
+        for each in first.instructions:
+            code.keep(each.renamed(names))
+        return first.instructions[-1].target_label
+
+    def predecessors(self) -> dict[int, list[int]]:
+        earlier = defaultdict(list)
+        for block in self.function.blocks:
+            for following in block.successors():
+                earlier[following].append(block.id)
+        return earlier
+
+    def back_edges(self, pauses: Set[int]) -> dict[tuple[int, int], bool]:
+        """For each, whether its loop is free of these blocks, and so may stay a loop of its own."""
+        blocks, earlier, found = self.function.blocks, self.predecessors(), {}
+        places = {block.id: place for place, block in enumerate(blocks)}
+        for block in blocks:
+            for head in block.successors():
+                if places.get(head, len(places)) <= places[block.id]:
+                    body = reachable([block.id], lambda b: () if b == head else earlier[b])  # noqa: B023
+                    found[block.id, head] = pauses.isdisjoint(body)
+        return found
 
     def layout(self, type_id: int) -> Layout:
         try:
