@@ -18,6 +18,12 @@ typedef unsigned short u16;
 typedef unsigned int u32;
 typedef unsigned long u64;
 """
+_RECURSION = """
+extern "C" __device__ void *malloc(size_t);
+extern "C" __device__ void free(void *);
+__device__ u32 fuel;
+__device__ u64 again(u64 x);
+"""
 
 
 class Place(NamedTuple):
@@ -29,7 +35,8 @@ class Place(NamedTuple):
 
 
 class _Generator:
-    def __init__(self, seed):
+    def __init__(self, seed, recurses):
+        self.recurses = recurses
         self.random = random.Random(seed)
         self.lines = []
         self.scalars, self.arrays, self.pointers, self.tables = [], [], [], []
@@ -154,6 +161,8 @@ class _Generator:
     def statement(self, statics):
         if self.callbacks and self.chance(0.4):
             return self.callback_statement()
+        if self.recurses and self.chance(0.2):
+            return "x += again(x);" if self.chance(0.7) else self.heap_statement()
         kind = self.random.randrange(9)
         array = self.random.choice(self.arrays)
         if kind == 0 and self.functions:
@@ -175,6 +184,22 @@ class _Generator:
         if kind == 6:
             return f"if (x & {1 << self.random.randrange(5)}) {{ {self.statement(statics)} }}"
         return f"{self.lvalue(statics)} += x >> {self.random.randrange(9)};"
+
+    def heap_statement(self):
+        """A block lasts for one call, or else a global points at it from then on."""
+        if self.pointers and self.chance(0.6):
+            text, kind, _ = self.random.choice(self.pointers)
+            return f"{text} = new {kind}[{REACH}]{{({kind})x}};"
+        kind = self.random.choice(list(_TYPES))
+        return f"{{ {kind} *block = new {kind}[2](); x += through(block, x); delete[] block; }}"
+
+    def add_again(self):
+        """It leads back to any function, for as long as the fuel lasts."""
+        calls = [f"{name}(x)" for name in self.functions]
+        calls += [f"{table}[x % 3](x)" for table, _ in self.callbacks]
+        chosen = " : ".join(self.random.choices(calls, k=2))
+        body = f"return fuel ? fuel--, 3 * (x & 1 ? {chosen}) : x;"
+        self.lines.append(f"__device__ u64 again(u64 x) {{ {body} }}")
 
     def add_function_table(self):
         """Later functions call through it, and go only into later tables, so every call ends."""
@@ -224,6 +249,7 @@ class _Generator:
         # Adding x keeps constant zeros from merging into a memset, which llvm-spirv gets wrong.
         shown = "".join(f"    out[{word}] = x + {self.lvalue([])};\n" for word in range(1, 7))
         head = f"KERNEL {name}(long *out, int seed) {{\n    u64 x = seed;\n"
+        head += "    fuel = 3;\n" * self.recurses
         self.lines.append(f"{head}{body}    out[0] = x;\n{shown}}}")
 
     def steps(self, kernels):
@@ -241,7 +267,7 @@ def program(seed, *, cycles, prints=True, tables=False, recurses=False):
 
     One with `tables` of functions, or one that `recurses` and allocates, needs a target.
     """
-    generator = _Generator(seed)
+    generator = _Generator(seed, recurses)
     generator.add_array()
     makers = [
         generator.add_scalar,
@@ -262,14 +288,22 @@ def program(seed, *, cycles, prints=True, tables=False, recurses=False):
         generator.add_function()
         if tables and len(generator.callbacks) < 2 and generator.chance(0.5):
             generator.add_function_table()
+    if recurses:
+        generator.add_again()
     kernels = [f"k{index}" for index in range(generator.random.randint(1, 2))]
     for name in kernels:
         generator.add_kernel(name)
-    generator.lines.append(generate_pointers.kernel(generator.random, prints=prints))
+    generator.lines.append(
+        generate_pointers.kernel(generator.random, prints=prints, recurses=recurses)
+    )
     every_step = [*generator.steps(kernels), *generate_pointers.steps(generator.random)]
     if recurses:
-        generator.lines.append(generate_recursion.kernel(generator.random, tables=tables))
+        constants = [table.text for table in generator.tables]
+        generator.lines.append(
+            generate_recursion.kernel(generator.random, tables=tables, constants=constants)
+        )
         every_step += generate_recursion.steps(generator.random)
     every_step.append("fragile [llc|O2]")
     steps = "".join(f"//! {step}\n" for step in every_step)
-    return parse(f"random_{seed}.hip", steps + _PREAMBLE + "\n".join(generator.lines) + "\n")
+    preamble = _PREAMBLE + _RECURSION * recurses
+    return parse(f"random_{seed}.hip", steps + preamble + "\n".join(generator.lines) + "\n")

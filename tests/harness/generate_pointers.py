@@ -51,9 +51,26 @@ _STATEMENTS = (
     '{ u32 *t = $a; *t = 0x6261 + x % 9; if (id == 3) printf("%s;\\n", (char *)t); }',
     "$a[x % 4] += x;",
 )
+_RECURSIVE_HELPERS = f"""
+NOINLINE __device__ u32 *pick(u32 *a, u32 *b, u32 n) {{
+    u32 *chosen = n ? pick(b, a, n - 1) : a;
+    return ++*b & 4 ? chosen : a;
+}}
+NOINLINE __device__ u32 stack_up(Span s, u32 n) {{
+    u32 own[{REACH}] = {{n, *s.first, 3, n * n}};
+    u32 deeper = n ? stack_up({{own, 1, s.first}}, n - 1) : 1;
+    deeper += sum_of(s);
+    return deeper + own[0];
+}}
+"""
+_RECURSIVE_STATEMENTS = (
+    "$p = pick($a, $b, x % 4);",
+    "x += stack_up(span_of($a, $b), x % 3);",
+    f"if ($c) $p = new u32[{REACH}]{{x, id}};",
+)
 
 
-def kernel(chooser, *, prints):
+def kernel(chooser, *, prints, recurses=False):
     """Source that defines `mix`."""
 
     def pointer():
@@ -63,7 +80,8 @@ def kernel(chooser, *, prints):
         return f"({row} + {chooser.randrange(ROW - REACH + 1)})"
 
     def statement():
-        text = chooser.choice(_STATEMENTS)
+        is_recursive = recurses and chooser.random() < 0.2
+        text = chooser.choice(_RECURSIVE_STATEMENTS if is_recursive else _STATEMENTS)
         text = text if prints else text.replace("printf", "(void)")
         p, q = chooser.sample("pqr", 2)
         condition = chooser.choice(["(x >> 3 & 1)", "(id & 1)", "(seed & 1)", "(id % 3 == 0)"])
@@ -73,7 +91,7 @@ def kernel(chooser, *, prints):
 
     body = "\n    ".join(statement() for _ in range(chooser.randint(2, 9)))
     p, q, r = (chooser.choice(["own", "tile[lane]", "pool[id]"]) for _ in range(3))
-    return f"""{_HELPERS}
+    return f"""{_HELPERS}{_RECURSIVE_HELPERS * recurses}
 KERNEL mix(long *out, int seed) {{
     __shared__ u32 tile[{GROUP}][{ROW}];
     __shared__ u32 *hooks[{GROUP}];

@@ -7,8 +7,6 @@ run them one after another. Work-items differ in depth, which is small enough fo
 ITEMS, GROUP, DEEPEST = 32, 16, 3
 
 _HELPERS = f"""
-extern "C" __device__ void *malloc(size_t);
-extern "C" __device__ void free(void *);
 struct Load {{ u16 small; u64 wide[2]; u8 last; }};
 struct Cell {{ Cell *next; u32 count; u32 *data; }};
 __device__ u64 cells[{ITEMS}]; // llvm-spirv 22 crashes on an array of null pointers.
@@ -60,7 +58,8 @@ _CALLS = (
     " u32 t = $value; x += t; if (t & 2) break; }",
     "{ bool odd = x & 1; u64 held = x * 7777777777ul; u32 t = $value; x += odd ? t : held >> 30; }",
     "{ u32 *q = x & 16 ? own : p; u32 t = $value; x += t + q[1]++; }",
-    "switch (x % 4) { case 0: x++; case 2: { u32 t = $value; x -= t; break; } case 3: x *= 3; }",
+    "{ volatile u32 way = x % 4;"  # Otherwise it is narrowed to two bits, which SPIR-V lacks.
+    " switch (way) { case 0: x++; case 2: { u32 t = $value; x -= t; break; } case 3: x *= 3; } }",
 )
 _OTHERS = (
     "x += own[x & 1]++;",
@@ -70,11 +69,65 @@ _OTHERS = (
     "x += halve(x % 4, own);",
     "if (x % 7 == 0) return $result;",
     "atomicAdd(&tally, x);",
+    "x += bump(x & 1 ? own : p, x & 1) + $table;",
+)
+# Functions that only read. Some may work through a list, and some only look as if they might.
+_JOINS = (
+    "$a + $b",
+    "$a + $b",
+    "$a ^ $b",
+    "$a | $b",
+    "$a & $b",
+    "$a * $b",
+    "least($a, $b)",
+    "most($a, $b)",
+)
+_TERMS = (
+    "$join",
+    "$join",
+    "if (x & 4) $join",
+    "if (n > 1 && p[n & 1] & 1) { $join } else if (x % 5 == 0) return sum;",
+    "for (u32 i = 0, count = x % 3 + 35 * (n == 1); i < count; i++) { x += 0x1234567; $join }",
+)
+_SPOILERS = (
+    "sum = sum * 3u + 1;",
+    "if (sum & 1) x++;",
+    "sum ^= sum + 1u;",
+    "if (x & 2) sum = 9;",
+    "sum += sum + 0u;",
 )
 
 
-def kernel(chooser, *, tables):
-    """Source that defines `deep`. With `tables`, some calls go through pointers."""
+def _reduction(chooser):
+    kind, join = chooser.choice(["u8", "u32", "u64", "int"]), chooser.choice(_JOINS)
+    # A signed sum or product could overflow.
+    kind = "u32" if kind == "int" and join[3] in "+*" else kind
+
+    def term():
+        pointer = chooser.choice(["p", "p", "rows[get_global_id(0)]"])
+        call = f"{kind} t = reduce({pointer}, n - 1, x * {chooser.randrange(3, 99, 2)} + 1);"
+        joined = join.replace("$a", "sum").replace("$b", "t")
+        return chooser.choice(_TERMS).replace("$join", f"{{ {call} sum = {joined}; }}")
+
+    terms = [term() for _ in range(chooser.randint(1, 3))]
+    if chooser.random() < 0.25:
+        terms.insert(chooser.randint(1, len(terms)), chooser.choice(_SPOILERS))
+    guard = chooser.choice(["!n", "!n || p[x & 1] % 7 == 0"])
+    return f"""template <class T> __device__ T least(T a, T b) {{ return a < b ? a : b; }}
+template <class T> __device__ T most(T a, T b) {{ return a > b ? a : b; }}
+NOINLINE __device__ {kind} reduce(const u32 *p, u32 n, u32 x) {{
+    if ({guard}) return x * 2654435761u | 1;
+    {kind} sum = (p[x & 1] ^ x) | 1;
+    {" ".join(terms)}
+    return sum;
+}}"""
+
+
+def kernel(chooser, *, tables, constants):
+    """Source that defines `deep`. With `tables`, some calls go through pointers.
+
+    `constants` are arrays of four that no kernel writes.
+    """
     shapes = [(chooser.choice(list(_RESULTS)), chooser.choice(list(_EXTRAS)))]
     for _ in range(chooser.randrange(3)):
         other = chooser.choice(list(_RESULTS)), chooser.choice(list(_EXTRAS))
@@ -103,6 +156,7 @@ def kernel(chooser, *, tables):
             [locals_, *statements, "x += own[0] + load.wide[1];", "return $result;"]
         )
         head = f"{chooser.choice(['NOINLINE ', ''])}__device__ {declarator(number, f'r{number}')}"
+        body = body.replace("$table", f"{chooser.choice(constants)}[x % 4]" if constants else "1")
         return f"{head} {{\n    {body}\n}}".replace("$result", _RESULTS[shapes[number][0]][0])
 
     def table(number):
@@ -114,6 +168,9 @@ def kernel(chooser, *, tables):
     parts = [_HELPERS, *(f"__device__ {declarator(n, f'r{n}')};" for n in numbers)]
     parts += [*(table(n) for n in numbers if tables), *map(function, numbers)]
     steps = [f"{{ u32 t = {value(chooser.choice(numbers), f'x % {DEEPEST + 1}')}; x += t; }}"]
+    if chooser.random() < 0.6:
+        parts.append(_reduction(chooser))
+        steps.append(f"x += reduce(p, x % {DEEPEST + 1}, x);")
     if chooser.random() < 0.6:
         allocate, release = chooser.choice(_ALLOCATORS)
         text = _HEAP.replace("$allocate", allocate).replace("$release", release)
