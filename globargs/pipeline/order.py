@@ -238,6 +238,7 @@ LLVM = (
     ),
     # Translation loses some of what the globals need, so they go first whatever the target.
     _step("globals", lambda _: True, steps.convert_before_translation),
+    Pass("signed_truths", _matches(" sitofp ")),
     Pass("single_lanes", _matches("load <1 x ")),
     Pass("layout", _needs_layout, needs_target=False),
     _step("translate", lambda it: it.output in ("spv", "spvasm"), steps.translate),
@@ -265,6 +266,7 @@ SPIRV = (
     Pass("repeated_arrays", _repeats_an_array, Quirk.VALIDATES, for_validator=True),
     Pass("atomic_pointers", _has(op.AtomicCompareExchange), Quirk.VALIDATES, for_validator=True),
     Pass("entry_interfaces", _has(*groups.VARIABLES), Quirk.VALIDATES, for_validator=True),
+    Pass("lost_signs", _in_hip(op.ConvertSToF), step=steps.warn_of_lost_signs),
     Pass("checked_products", _holds("spirv.llvm_umul_with_overflow_")),
     Pass("table_bytes", _has_empty_table, after_back_end=True),
     Pass(

@@ -37,6 +37,12 @@ def refuse_chipstars_heap(product: Product) -> None:
     )
 
 
+def warn_of_lost_signs(product: Product) -> None:
+    from globargs.spirv.analysis import truths
+
+    product.warnings += truths.warnings(product.spirv.symbols)
+
+
 def convert_before_translation(product: Product) -> None:
     # Converting may delete the only mention of such a type that the cheap test can see.
     product.had_odd_layouts = product.llvm.may_have_odd_layouts

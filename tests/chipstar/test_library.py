@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(not hipcc.HIPCC, reason="HIPCC does not name an 
 # What docs/library.md lists.
 MENDED = re.compile(
     r"__(u?sad|funnelshift_.*|bitextract_.*|fns..|urhadd|u?mul24|all|(all|ballot)_sync|dsqrt_rn)\("
-    r"|__(u?short_as_bfloat16|bfloat162\w+_rn|float2half_rd|low2half2)\(|h2?(sin|cos)\(__half"
+    r"|__(u?short_as_bfloat16|bfloat162\w+_rn|float2half_rd|low2half2|hisnan2|hisinf2)\(|h2?(sin|cos)\(__half"
     r"|(r?norm([34]d)?|rnormf|rhypot|rcbrt|isfinite|scalblnf|cyl_bessel_.*|j[01n]|y[01n]f?)\("
     r"|(min|max)\((unsigned (\w+), \w+|\w+, unsigned \w+)\)"
 )

@@ -226,7 +226,8 @@ def _narrow_pair(name, kind, result):
 
     def each(*pairs):
         values = tuple(map(single.compute, *pairs))
-        return tuple(float(x) if isinstance(x, bool) else x for x in values)
+        truth = -1.0 if name == "isinf" else 1.0  # ROCm's __hisinf2 gives -1.
+        return tuple(truth * x + 0.0 if isinstance(x, bool) else x for x in values)
 
     return single._replace(compute=(lambda *pairs: all(each(*pairs))) if is_for_both else each)
 

@@ -71,11 +71,11 @@ def source(functions):
     return "\n".join([declared.HEADERS, "#include <cstdio>", atomics.HELPER, *kernels, main])
 
 
-def build(functions, folder, *, wrapped):
+def build(functions, folder, *, wrapped, level=2):
     (folder / "sweep.hip").write_text(source(functions))
     (folder / "in").write_bytes(b"".join(family(each).packed(each) for each in functions))
     compiler = [*[*hipcc.GLOBARGS, "wrap"] * wrapped, hipcc.HIPCC]
-    tools.run(*compiler, "-O2", folder / "sweep.hip", "-o", folder / "sweep")
+    tools.run(*compiler, f"-O{level}", folder / "sweep.hip", "-o", folder / "sweep")
 
 
 def mistakes(functions, folder):

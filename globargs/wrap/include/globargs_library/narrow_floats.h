@@ -33,6 +33,10 @@ typedef _Float16 Halves __attribute__((ext_vector_type(2)));
 extern "C" __device__ _Float16 rounded_up(float) __asm__("__ocml_cvtrtp_f16_f32");
 GLOBARGS_SYMBOL(_Float16, __ocml_cvtrtn_f16_f32, float x) { return -rounded_up(-x); }
 
+/* `__hisnan2` converts these to halves, and chipStar's own are -1. */
+typedef short Shorts __attribute__((ext_vector_type(2)));
+GLOBARGS_SYMBOL(Shorts, __ocml_isnan_2f16, Halves both) { return -(both != both); }
+
 /* chipStar's own give NaN for angles of some thousands. */
 GLOBARGS_SYMBOL(_Float16, __ocml_sin_f16, _Float16 x) { return sinf(x); }
 GLOBARGS_SYMBOL(_Float16, __ocml_cos_f16, _Float16 x) { return cosf(x); }
