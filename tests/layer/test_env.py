@@ -72,7 +72,7 @@ def test_they_outlast_a_reboot_an_upgrade_and_the_cache(layer, tmp_path):
     shutil.rmtree(layer.cache)
     kept["GLOBARGS_LAYER_HELPER_CFLAGS"] = "-O0"
     with open(installed / "layer/c/dispatch.c", "a") as file:
-        file.write('__attribute__((constructor)) static void say(void) { fputs("new C", stderr); }')
+        file.write('__attribute__((constructor)) static void hi(void) { fputs("new C", stderr); }')
     serve = installed / "layer/helper/serve.py"
     serve.write_text(
         serve.read_text().replace('notice = "".join(', 'notice = "new Python" + "".join(')

@@ -32,7 +32,9 @@ def bytes_moved(lines, memory=None):
 def test_the_extension_keeps_its_specification_and_frees_its_memory(layer):
     layer.spy()
     scenarios = "offer allocating queries commands arguments system_calls double_buffering"
-    lines = run(layer, "api", *scenarios.split(), "freeing_in_use", "failed_event", "out_of_memory")
+    # llvmpipe's memory comes from the sanitizer, which ends the program when it gets none.
+    first = ["out_of_memory"] * (layer.driver == "amd")
+    lines = run(layer, "api", *first, *scenarios.split(), "freeing_in_use", "failed_event")
     assert sorted(said(lines, "free")) == sorted(a for a in said(lines, "alloc") if a != ["(nil)"])
 
 
