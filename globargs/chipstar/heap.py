@@ -29,12 +29,13 @@ def obstacles(outline: Outline, may_have_lost_new: bool) -> Iterator[Obstacle]:
         name = outline.name(kernel)
         # The entry point may only wrap the function of its name.
         own = [f for f in (kernel, *outline.callees[kernel]) if outline.name(f) == name]
-        if any(_never_returns(outline, function) for function in own):
+        if any(_is_cut_short(outline, function) for function in own):
             cause = f"{show(name)} was cut short, as happens at a `new` since chipStar has no heap"
             yield Obstacle(name, cause, reasons.WRAP_FOR_HEAP)
 
 
-def _never_returns(outline: Outline, function: int) -> bool:
+def _is_cut_short(outline: Outline, function: int) -> bool:
+    """A kernel that prints and then traps never returns either, but does so on purpose."""
     body, code = outline.bodies[function], outline.index.code
-    returns, dead_ends = (outline.within(body, code(end)) for end in (op.Return, op.Unreachable))
-    return bool(dead_ends) and not returns
+    signs_of_life = outline.within(body, code(op.Return, op.ExtInst, op.FunctionCall))
+    return bool(outline.within(body, code(op.Unreachable))) and not signs_of_life

@@ -29,3 +29,14 @@ GLOBARGS_OVERLOAD(int, __all_sync, unsigned mask, int vote) { return !__ballot_s
 GLOBARGS_OVERLOAD(int, __all, int vote) { return !__ballot(!vote); }
 
 #endif
+
+/* ROCm has these forms of new and delete, and chipStar does not. globargs defines them. */
+#if defined(__HIP__) && __cplusplus >= 201103L
+namespace std {
+struct nothrow_t;
+}
+__attribute__((device)) void *operator new(__SIZE_TYPE__, const std::nothrow_t &) noexcept;
+__attribute__((device)) void *operator new[](__SIZE_TYPE__, const std::nothrow_t &) noexcept;
+__attribute__((device)) void operator delete(void *, const std::nothrow_t &) noexcept;
+__attribute__((device)) void operator delete[](void *, const std::nothrow_t &) noexcept;
+#endif

@@ -1,14 +1,16 @@
 // Trees of objects that outlast their launch, walked and deleted by virtual calls.
 #include "check.h"
 
+#include <new>
+
 struct Term {
     __device__ virtual long value() const = 0;
     __device__ virtual ~Term() {}
 };
-struct alignas(64) Leaf : Term {
+struct alignas(256) Leaf : Term {
     long number;
     __device__ Leaf(long number) : number(number) {}
-    __device__ long value() const override { return number + (long)this % 64; }
+    __device__ long value() const override { return number + (long)this % 256; }
 };
 struct Sum : Term {
     Term *left, *right;
@@ -33,7 +35,8 @@ __global__ void check_and_delete(long *out) {
 }
 
 __global__ void all_of_it(long *out, int bytes) {
-    char *volatile first = (char *)malloc(bytes), *volatile second = new char[bytes];
+    char *volatile first = (char *)malloc(bytes);
+    char *volatile second = new (std::nothrow_t{}) char[bytes];
     *out = 2 * !!first + !!second;
     free(first);
     delete[] second;
@@ -45,5 +48,8 @@ int main() {
     CHECK(result_of(check_and_delete, 64) == 0);
     CHECK(result_of(all_of_it, 1, 8 << 20) == 2);
     CHECK(result_of(all_of_it, 1, 4 << 20) == 3);
+    CHECK(result_of(make, 64) == 0);
+    OK(hipDeviceReset());
+    CHECK(result_of(all_of_it, 1, 8 << 20) == 2);
     puts("PASSED");
 }
