@@ -198,6 +198,11 @@ def _recurses(it: Product) -> object:
     return callgraph.cycles(it.spirv.symbols.callees)
 
 
+def _may_overflow_unseen(it: Product) -> object:
+    is_chipstars = _holds(chipstar.HOLDER)(it) or _holds(chipstar.NO_INDIRECT_ACCESS)(it)
+    return is_chipstars and it.request.purpose != "compiler" and _recurses(it)
+
+
 def _awaits_chipstar(function: str) -> Test:
     def applies(it: Product) -> bool:
         is_first_hook = it.request.purpose == "compiler" and it.request.abi is None
@@ -291,6 +296,7 @@ SPIRV = (
         "scopes", _has(op.MemoryBarrier, op.ControlBarrier, *groups.ATOMICS), Quirk.NO_SYSTEM_SCOPE
     ),
     Pass("fences", _in_hip(op.MemoryBarrier, op.ControlBarrier)),
+    Pass("overflow_flag", _may_overflow_unseen),
     # Before the globals, since code that no kernel reaches must not keep one in place.
     Pass("dead_code", lambda it: it.index.imports, for_whole_program=True),
     _step("globals", _needs_globals, lowering.convert),

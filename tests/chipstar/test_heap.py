@@ -1,12 +1,17 @@
 """Recursion and the heap as chipStar's compiler and runtime meet them."""
 
+import pickle
+import signal
+import sys
+
 import pytest
 
 import globargs
+from globargs.model import chipstar
 from tests.chipstar import modules
 from tests.chipstar.protocol import Host
 from tests.chipstar.test_dialect import TARGET
-from tests.layer.conftest import Layer
+from tests.layer.conftest import HERE, Layer
 from tests.support import tools
 from tests.wrap.test_launcher import CLANG
 from tests.wrap.test_toolchains import link, toolchain  # noqa: F401
@@ -22,6 +27,8 @@ ABORTS = """
 static __device__ volatile int aborted __asm__("__chipspv_abort_called");
 extern "C" __attribute__((used)) __device__ void __chipspv_abort(int *flag) { *flag = 1; }
 KERNEL flag(long *out) { *out = aborted; }
+"""
+DEEP = """
 __device__ long depth = 5;
 NOINLINE __device__ long f(long n) { return n ? f(n - 1) * 3 % 7 + n : 1; }
 KERNEL k(long *out) { *out = f(depth); }
@@ -62,7 +69,7 @@ def test_run_names_wrap(tmp_path, driver):
 
 @pytest.mark.drivers("llvmpipe")
 def test_an_overflow_sets_the_flag_of_a_failed_assert(toolchain, queue):  # noqa: F811
-    module, _ = link(toolchain, tools.compile_hip(ABORTS, llvm=22), STAND_IN_TRANSLATOR="")
+    module, _ = link(toolchain, tools.compile_hip(ABORTS + DEEP, llvm=22), STAND_IN_TRANSLATOR="")
     host = Host(queue, module)
     assert host.results("k", 1) + host.results("flag", 1) == [9, 0]
     host.write("depth", (5000).to_bytes(8, "little"))
@@ -75,3 +82,14 @@ def test_wrap_keeps_new_from_chipstars_library(tmp_path):
     flags = ("-D__HIP_PLATFORM_SPIRV__", "--offload-device-only", "-emit-llvm", "-S", "-o", "-")
     done = tools.cli("wrap", *CLANG, *flags, tmp_path / "new.hip")
     assert b"@__globargs_spared__Znwm(" in done.stdout, done.stderr
+
+
+@pytest.mark.drivers("llvmpipe")
+def test_run_ends_a_program_that_overflows(tmp_path, driver):
+    mark = f"__attribute__((used)) __device__ char {chipstar.NO_INDIRECT_ACCESS};"
+    source = mark + DEEP.replace("= 5", "= 5000")
+    module = tools.translate(tools.compile_hip(source))
+    jobs = pickle.dumps(([{"code": module}], str(tmp_path / "report")))
+    done = Layer(tmp_path, driver).run(sys.executable, HERE / "host.py", stdin=jobs)
+    assert done.returncode == -signal.SIGABRT, done.stderr
+    assert done.stdout.count(b"'f(long)' overflowed the stack") == 1

@@ -41,8 +41,10 @@ def test_under_run(name, tmp_path):
 
 
 @pytest.mark.drivers("llvmpipe")
-def test_a_stack_overflow_ends_the_program(tmp_path):
-    output("recursion", tmp_path, wrapped=True, under_run=False)
-    done = subprocess.run([*hipcc.command(tmp_path / "recursion"), "9999"], capture_output=True)
+@pytest.mark.parametrize("wrapped", [True, False])
+def test_a_stack_overflow_ends_the_program(tmp_path, wrapped):
+    output("recursion", tmp_path, wrapped=wrapped, under_run=not wrapped)
+    command = hipcc.command(tmp_path / "recursion", under_run=not wrapped)
+    done = subprocess.run([*command, "9999"], capture_output=True)
     assert done.returncode == -signal.SIGABRT
     assert b"'paths(int, int)' overflowed the stack" in done.stdout

@@ -169,3 +169,28 @@ def test_code_outside_a_cycle_is_not_changed():
     old, new = (Code(Outline(Index(module))) for module in (before, after))
     changed = [f for f in old.outline.bodies if old.function(f).words() != new.function(f).words()]
     assert set(map(old.outline.name, changed)) == {"_Z1fl", "deep"}
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (
+            "int f(int n) { int *p = (int *)__builtin_alloca(n); *p = n;"
+            "return n ? f(*p - 1) : 1; }"
+            "kernel void k(global int *o) { *o = f(*o); }",
+            "has an array of variable length",
+        ),
+        (
+            "int f(image2d_t a, image2d_t b, int n) {"
+            "return n ? f(b, a, n - 1) * get_image_width(a) : 1; }"
+            "kernel void k(global int *o, image2d_t a, image2d_t b) { *o = f(a, b, *o); }",
+            "keeps a value with no size",
+        ),
+    ],
+    ids=["array", "image"],
+)
+def test_what_has_no_place_in_a_frame_is_refused(source, cause):
+    bitcode = tools.compile_opencl(source, "-O0", "-w")
+    module = tools.translate(bitcode, "--spirv-ext=+SPV_INTEL_variable_length_array")
+    with pytest.raises(globargs.Error, match=f"'f' is recursive and {cause}"):
+        globargs.lower(module, target="rusticl")

@@ -18,6 +18,7 @@ typedef struct Watch {
     struct Watch *next;
     Storage *storage;
     const void *failure;
+    size_t size; /* A stack overflow has only the state, and the kernel prints the rest. */
     cl_command_queue queue;
     cl_event launch;
 } Watch;
@@ -25,7 +26,7 @@ typedef struct Watch {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Watch *_Atomic watches;
 
-static Watch *add(Storage *storage, const void *failure, cl_command_queue queue) {
+static Watch *add(Storage *storage, const void *failure, size_t size, cl_command_queue queue) {
     cl_int status = CL_OUT_OF_HOST_MEMORY;
     if (!storage->courier)
         storage->courier = courier_acquire(storage->context, queue_device(queue), &status);
@@ -35,13 +36,14 @@ static Watch *add(Storage *storage, const void *failure, cl_command_queue queue)
         return NULL;
     }
     storage->references++;
-    *watch = (Watch){watches, storage, failure, queue, NULL};
+    *watch = (Watch){watches, storage, failure, size, queue, NULL};
     return watches = watch;
 }
 
 void assertion_watch(const Entry *entry, Storage *storage, cl_command_queue queue, cl_event launch) {
     const Variable *record = &entry->assertion;
-    if (record->size != sizeof(Failure) || entry->memory != SVM)
+    if ((record->size != sizeof(Failure) && record->size != sizeof(int32_t)) ||
+        entry->memory != SVM)
         return;
     const Block *block = &storage->blocks[record->allocation];
     pthread_mutex_lock(&lock);
@@ -51,7 +53,8 @@ void assertion_watch(const Entry *entry, Storage *storage, cl_command_queue queu
     if (watch)
         driver.clReleaseEvent(watch->launch);
     else
-        watch = add(storage, (char *)block->svm + block->padding + record->offset, queue);
+        watch = add(storage, (char *)block->svm + block->padding + record->offset, record->size,
+                    queue);
     if (watch)
         driver.clRetainEvent(watch->launch = launch);
     pthread_mutex_unlock(&lock);
@@ -70,12 +73,16 @@ static void report(const Failure *failure) {
 
 static void conclude(Watch *watch) {
     Failure failure;
-    cl_int status = courier_read(watch->storage->courier, &failure, watch->failure, sizeof failure);
+    cl_int status = courier_read(watch->storage->courier, &failure, watch->failure, watch->size);
     if (status != CL_SUCCESS)
         fprintf(stderr, "globargs: warning: cannot read a kernel's assertions (OpenCL error %d)\n",
                 status);
-    else if (failure.state == RECORDED)
+    else if (watch->size == sizeof failure && failure.state == RECORDED)
         report(&failure);
+    else if (watch->size < sizeof failure && failure.state) {
+        fflush(stdout);
+        abort();
+    }
     driver.clReleaseEvent(watch->launch);
     storage_release(watch->storage);
     free(watch);

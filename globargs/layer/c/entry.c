@@ -117,6 +117,8 @@ static bool read_additions(Entry *entry, Reader *reader) {
     if (reader->rest.size) {
         entry->variables = take_bytes(reader);
         entry->assertion = entry_variable(entry, "SPIR_AssertHappenedMem");
+        if (!entry->assertion.size)
+            entry->assertion = entry_variable(entry, "__globargs_overflowed");
         for (size_t i = 0; i < entry->signature_count; i++)
             entry->signatures[i].subgroup_size = take_number(reader);
         for (size_t i = 0; i < entry->signature_count; i++)

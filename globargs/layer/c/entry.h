@@ -39,7 +39,7 @@ typedef struct {
     const char *notice; /* For standard error. */
     Span constructor;   /* SPIR-V with the one kernel CONSTRUCTOR, or nothing. */
     Span variables;     /* Each global's name and place. */
-    Variable assertion; /* Where DPC++ records a failed one. Its size is 0 if there is none. */
+    Variable assertion; /* Where a failed one or a stack overflow shows. Size 0 if nowhere. */
     const char *identity; /* Of the globargs that made it. Empty for the first two releases. */
     Span original;        /* An executable's SPIR-V before its repairs. */
     size_t allocation_count, signature_count;

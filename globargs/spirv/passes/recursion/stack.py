@@ -37,7 +37,7 @@ class Stacks:
         self._program = program
         self.size = size
         self.align = 16
-        self._owners = _kernels(program)
+        self._owners = owners(program)
         self._users = cycles.callers_of(live, recursive, self._owners)
         self.takers = self._users - self._owners
         """The functions that get it as further arguments."""
@@ -137,8 +137,8 @@ class Stacks:
             code.editor.add(op.Decorate, memory, Decoration.ALIGNMENT, self.align)
 
 
-def _kernels(program: Program) -> set[int]:
-    """PoCL launches the function that has a kernel's name, where the entry point wraps one."""
+def owners(program: Program) -> set[int]:
+    """The kernels. PoCL launches the function of that name, where an entry point wraps one."""
     outline = program.outline
     return {*outline.entry_points} | {
         callee
