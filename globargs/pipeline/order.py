@@ -318,8 +318,9 @@ SPIRV = (
     Pass("unfused_math", _needs_fusing, Quirk.UNFUSED_FMA),
     Pass("float_division", _in_hip(op.FDiv), Quirk.ESTIMATES_DIVISION),
     Pass("double_precision", _has_doubles, Quirk.ESTIMATES_DIVISION),
-    Pass("conversions", _converts_floats, Quirk.MERGES_CONVERSIONS),
     Pass("exact_remainders", _takes_remainders, Quirk.ROUNDS_REMAINDERS),
+    # After all that adds conversions.
+    Pass("conversions", _converts_floats, Quirk.MERGES_CONVERSIONS),
     # After the globals, which move literals to constant space. Its loops use generic pointers.
     Pass("printf_stars", lambda it: it.index.calls_printf, Quirk.NO_PRINTF_STARS),
     Pass("printf_strings", lambda it: it.index.calls_printf, Quirk.PRINTS_ONLY_LITERALS),

@@ -127,7 +127,7 @@ class _Division:
             top = number >> max(self._fraction - 28, 0)
             return code.value(op.ConvertUToF, single, top.resized(32).id)
 
-        inverse = code.compute(op.FDiv, code.program.real(single, 1), roughly(divisor))
+        inverse = code.standard(std.native_recip, single, roughly(divisor))
 
         def turn(*carried: int) -> tuple[int, int, int, int]:
             rest, quotient, left = (Number(code, each) for each in carried)
