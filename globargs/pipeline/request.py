@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from globargs.llvm.module import LlvmModule
     from globargs.spirv.binary.index import Index
     from globargs.spirv.module import SpirvModule
+else:
+    Source = object  # In quotes it would start Python's compiler, which is 3% of a small lowering.
 
 Abi = Literal["native", "chipstar", "hip"]
 """Whose runtime will load the module. None means chipStar's if chipStar made the module, and `hip`
@@ -38,7 +40,7 @@ class Request(NamedTuple):
     """A global that stays is an error."""
     llvm_version: int | None = None
     purpose: Purpose = "file"
-    source: "Source | None" = None
+    source: Source | None = None
     """What `wrap` saw before chipStar's passes."""
 
     @property
