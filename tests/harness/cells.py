@@ -61,6 +61,7 @@ COLUMNS = (
     *(Column("spirv", mode) for mode in ("as-is", "default", "all", "pack", "target", "runtime")),
     *(Column("spirv", mode) for mode in LAYER_HOSTS),
 )
+_ON_SECOND_CHIP = (Column("llvm", "target"), Column("spirv", "runtime"))
 
 
 class Cell(NamedTuple):
@@ -101,10 +102,11 @@ def for_ci(program):
     `--all` runs by both routes, at -O0 and -O2, on every driver. On llvmpipe and the card it also
     runs with each other LLVM version and with debug info. Every other column runs with one build.
     The program's name picks the builds, so a column sees all of them, and a new program changes no
-    other's cells.
+    other's cells. radeonsi alone, which only adds a second chip's compiler, gets two columns.
     """
     number = zlib.crc32(program.name.encode())
     cells = every(program)
+    cells = [c for c in cells if c.driver != "radeonsi" or c.column in _ON_SECOND_CHIP]
     if (wanted := program.rule("only", frozenset())) is not None:
         choices = [set(words.split()) for words in wanted.split(",")]
         cells = [cell for cell in cells if not cell.build.back_end]

@@ -2,7 +2,7 @@
 
 from tests.harness.programs import parse
 
-_FEW_CELLS = "//! only llvm19 O2 all llvmpipe, llvm19 O2 llvm all pocl, llvm19 O2 llvm all radeonsi"
+_FEW_CELLS = "//! only llvm19 O2 llvm all, llvm19 O2 spirv all llvmpipe"
 
 
 def _zeros():
@@ -73,7 +73,7 @@ def programs():
         "huge_data.hip": _data(),
         "huge_2000_globals.hip": _many_globals(2000, _FEW_CELLS),
         "huge_300_globals.hip": _many_globals(
-            300, "//! only llvm19 O0 all, llvm19 O2 all, llvm22 O2 llvmpipe"
+            300, "//! only llvm19 O0 all, llvm19 O2 all, llvm22 O2 llvmpipe, llvm22 O2 target amd"
         ),
         "huge_zeros.hip": _zeros(),
     }
