@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from globargs.spirv.binary.index import Index
 
 _OPENCL_LANGUAGES = (3, 6)
-"""Not 4, which is what DPC++ states for SYCL."""
+_SYCL = 4
 _MOST_TUNED = 2 << 20
 _WIDE_MINUS_TWO = (-2).to_bytes(8, "little", signed=True)
 
@@ -124,6 +124,10 @@ def _reads(*built_ins: int) -> Test:
 def _may_hide_barriers(it: Product) -> object:
     counts = _reads(BuiltIn.NUM_SUBGROUPS, BuiltIn.NUM_ENQUEUED_SUBGROUPS, BuiltIn.SUBGROUP_ID)
     return it.index.has(op.FunctionCall) and (it.index.has(op.ControlBarrier) or counts(it))
+
+
+def _is_sycl(it: Product) -> bool:
+    return any(each.source_language == _SYCL for each in it.index.each(op.Source))
 
 
 def _requires_warps(it: Product) -> bool:
@@ -340,6 +344,7 @@ SPIRV = (
     Pass("plain_addresses", _may_hold_disguises, Quirk.SLOW_GLOBAL_READS),
     Pass("null_tests", _has(op.ConvertPtrToU, op.PtrEqual, op.PtrNotEqual), Quirk.LOADS_EAGERLY),
     Pass("guarded_loads", _branches_on_no_radeon, Quirk.LOADS_EAGERLY),
+    Pass("sycl_subgroups", _is_sycl, Quirk.WIDE_WAVES),
     Pass("implied_warps", lambda it: _has_own_warps(it) and _in_hip(op.Load, op.Store)(it)),
     Pass("warps", lambda it: _has_own_warps(it) and _requires_warps(it)),
     # After the warps, since it works with the device's own subgroups.

@@ -139,6 +139,7 @@ CHECK(subgroups) {
     InSubgroups kernel = {found.data, shuffled.data};
     q.parallel_for(sycl::nd_range<1>(128, 128), kernel).wait();
     expect_subgroups(kernel, shuffled[0].size);
+    std::cout << "unless required " << shuffled[0].size << '\n';
 }
 
 template <int Size> static void check_required_size(sycl::queue &q) {
@@ -158,5 +159,4 @@ CHECK(each_listed_subgroup_size) {
     check_required_size<8>(q);
     check_required_size<16>(q);
     check_required_size<32>(q);
-    check_required_size<64>(q);
 }

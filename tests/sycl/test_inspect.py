@@ -24,7 +24,7 @@ def test_every_module_of_a_program_is_found():
     report = inspect(dpcpp.program("O2"))
     assert all(module["kernels"] for module in report["modules"])
     kernels = " ".join(kernel["name"] for kernel in report["kernels"])
-    for name in ("ranges", "doubles", "specialisation", "check_required_sizeILi64"):
+    for name in ("ranges", "doubles", "specialisation", "check_required_sizeILi32"):
         assert name in kernels
     assert {"stride", "counter"} <= {variable["name"] for variable in report["globals"]}
     assert report["obstacles"] == []

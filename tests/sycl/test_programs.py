@@ -59,7 +59,8 @@ def test_every_check_and_then_a_false_assertion(build):
     lines = lines_of(done)
     verdicts = [line for line in lines if line.startswith(("passed ", "failed "))]
     assert verdicts == [f"passed {name}" for name in CHECKS], done.stderr
-    assert {"streamed -42 1.5", "subgroups 8 16 32 64"} <= set(lines)
+    assert {"streamed -42 1.5", "subgroups 8 16 32"} <= set(lines)
+    assert "unless required 32" in lines or drivers.current() != "amd"
 
     # Each set of specialisation constants is a program of its own, with its own globals.
     (seen,) = (line for line in lines if line.startswith("seen "))

@@ -30,7 +30,8 @@ bool sycl_device_info(cl_device_id device, cl_device_info name, size_t room, voi
     static const cl_device_fp_config doubles =
         CL_FP_FMA | CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN | CL_FP_DENORM;
     static const cl_uint width = 1;
-    static const size_t subgroup_sizes[] = {8, 16, 32, 64};
+    /* Programs take the last for the size of a kernel that requires none, so 64 is left out. */
+    static const size_t subgroup_sizes[] = {8, 16, 32};
     Span value;
     switch (name) {
     case CL_DEVICE_DOUBLE_FP_CONFIG:
