@@ -26,6 +26,8 @@ _OPTIONS = {
 _LOWERED_AT_LOAD = {"further", "runtime", *LAYER_HOSTS}
 _ODD_WIDTH = re.compile(r" i(?:24|40|48|56)\b")
 """The optimiser makes these, and SPIR-V has none."""
+_POINTER_VECTOR = re.compile(r"<\d+ x ptr\b")
+"""`opt` makes these, also of a module that is not lowered, and llvm-spirv refuses them."""
 _TWIN_ARRAYS = re.compile(r"\(OpTypeArray\) does not match .*\(OpTypeArray\)")
 """The translator mixes them up, and only a target mends that."""
 _NEEDS_LOWERING = r"no program-scope globals.*'.+'"
@@ -155,7 +157,10 @@ class _Preparation:
                 raise
         module = result.module
         if column.mode == "opt":
-            module = tools.translate(tools.opt(module, "-O2", llvm=build.llvm), llvm=build.llvm)
+            module = tools.opt(module, "-O2", llvm=build.llvm)
+            if is_fragile and _POINTER_VECTOR.search(tools.llvm_dis(module, build.llvm)):
+                raise ProducerFailed
+            module = tools.translate(module, llvm=build.llvm)
         if build.debug:
             module = globargs.lower(module, strip_debug=True, keep=_kept(result.report)).module
         kept = _kept(result.report)
