@@ -15,6 +15,14 @@ from globargs.support.errors import Error
 _INFO = struct.Struct("<QQQ")
 
 
+class LostAddress(Error):
+    """chipStar's passes have spoilt an initial value, so the program is wrong on any driver."""
+
+    def __init__(self, damage: str) -> None:
+        remedy = "rebuild it with `globargs wrap hipcc`, which steps in before they do"
+        super().__init__(f"chipStar's passes have {damage}", remedy)
+
+
 class Recovered(NamedTuple):
     variables: Mapping[str, Global]
     """What the runtime allocates for chipStar's lowering. Empty once globargs has lowered it."""
@@ -72,10 +80,15 @@ def _variables(
             syntax.writes(kernels[chipstar.INFO + name], (name,), {}), name, _INFO.size, facts
         )
         size, align, _ = _INFO.unpack(image.read(info, 0, _INFO.size))
-        if align.bit_count() != 1 or size >= 1 << 63 or name in facts.globals:
+        if align.bit_count() != 1 or size >= 1 << 63:
             raise _unreadable(name)
+        if name in facts.globals:
+            raise LostAddress(f"pointed an initialiser at a second copy of {names.show(name)}")
         value = _combine(written[name], name, size, facts)
         references = frozenset(relocation.target for relocation in value.relocations)
+        # That is what they make of `int (*p)(int) = f`. No real program points a pointer at itself.
+        if size == facts.pointer_size and references == {name}:
+            raise LostAddress(f"dropped the function in the initialiser of {names.show(name)}")
         if not references <= {*facts.globals, *announced}:
             raise _unreadable(name)
         holder = facts.globals.get(chipstar.HOLDER + name)
@@ -112,8 +125,4 @@ def _unreadable(name: str) -> Error:
 
 
 def _poison(name: str) -> Error:
-    return Error(
-        f"chipStar's passes have turned an address in the initialiser of {names.show(name)} "
-        "into poison, and it cannot be recovered from this module",
-        "rebuild it with `globargs wrap hipcc`, which steps in before they do",
-    )
+    return LostAddress(f"turned an address in the initialiser of {names.show(name)} into poison")

@@ -207,6 +207,16 @@ def _may_overflow_unseen(it: Product) -> object:
     return is_chipstars and it.request.purpose != "compiler" and _recurses(it)
 
 
+def _may_have_lost_addresses(it: Product) -> object:
+    """On the other routes, converting the globals finds that out."""
+    return (
+        it.request.abi == "native"
+        and it.index.has(op.SpecConstantOp, op.Undef, op.FunctionPointerCallINTEL)
+        and _holds(chipstar.INFO)(it)
+        and not _holds(tables.MANIFEST_PREFIX)(it)
+    )
+
+
 def _awaits_chipstar(function: str) -> Test:
     def applies(it: Product) -> bool:
         is_first_hook = it.request.purpose == "compiler" and it.request.abi is None
@@ -257,6 +267,7 @@ SPIRV = (
     _STRIP,
     _step("interfaces", lambda it: it.is_translated, steps.complete_interfaces),
     Pass("chipstar_heap", _holds(chipstar.DEVICE_HEAP), step=steps.refuse_chipstars_heap),
+    _step("lost_addresses", _may_have_lost_addresses, steps.warn_of_lost_addresses),
     Pass("host_access", _has_host_access, Quirk.NO_UNKNOWN_CAPABILITIES, before_linking=True),
     # Early, so that no other pass has to keep debug instructions right.
     Pass(

@@ -3,6 +3,7 @@
 from globargs.model.facts import Plan
 from globargs.pipeline import formats, lowering
 from globargs.pipeline.request import Product, Repair
+from globargs.support.errors import Bug, Error
 
 
 def strip_debug(product: Product) -> None:
@@ -35,6 +36,21 @@ def refuse_chipstars_heap(product: Product) -> None:
     product.obstacles += heap.obstacles(
         product.spirv.symbols, product.request.purpose != "compiler"
     )
+
+
+def warn_of_lost_addresses(product: Product) -> None:
+    """Such a program may never use the address, so one that is about to run is let through."""
+    from globargs.chipstar import recover, syntax
+
+    try:
+        facts = product.module.scan(trace_addresses=False)
+        recover.recover(syntax.of(product.module), facts, None)
+    except recover.LostAddress as lost:
+        product.warnings.append(f"{lost.cause}, so results may be wrong; {lost.remedy}")
+    except Bug:
+        raise
+    except Error:
+        pass  # Helper kernels of another form are chipStar's to run, and need not be understood.
 
 
 def warn_of_lost_signs(product: Product) -> None:

@@ -51,7 +51,7 @@ def _one(name: str, module: bytes, request: Request, warnings: list[str]) -> Rep
     except Error as error:
         if not request.target:
             raise Error(f"{names.printable(name)}: {error.cause}", error.remedy) from None
-        obstacle = report.obstacle(Obstacle(None, f"the module {error.cause}", error.remedy))
+        obstacle = report.obstacle(Obstacle(None, f"this module: {error.cause}", error.remedy))
         unknown = {
             "repairs": [],
             "untested": [],

@@ -1,3 +1,4 @@
+import re
 import struct
 
 import numpy
@@ -5,6 +6,7 @@ import pyopencl as cl
 import pytest
 
 import globargs
+from globargs.pipeline import loading, targets
 from globargs.runtime import Program
 from tests.chipstar import modules
 from tests.chipstar.modules import FIRST_STEP, SECOND_STEP
@@ -132,6 +134,35 @@ def test_poison_is_refused_and_points_to_wrap(route, before, after, name):
     poisoned = tools.llvm_as(modules.text(2).replace(before, after))
     with pytest.raises(globargs.Error, match=f"'{name}' into poison.*globargs wrap"):
         globargs.lower(by_route(poisoned, route), convert_all=True)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "damage"),
+    [
+        ("", "", None),
+        ("[i64 10, i64 20,", "[i64 poison, i64 20,", "'table' into poison"),
+        (
+            "ptr addrspace(1) %table.p to",
+            "ptr addrspace(1) %cursor.early to",
+            "function .* 'cursor'",
+        ),
+        ("@text = ", "@table = addrspace(1) global i64 1\n@text = ", "second copy of 'table'"),
+    ],
+)
+def test_a_lost_address_gets_a_warning_under_run(before, after, damage):
+    start = "define spir_kernel void @__chip_var_init_all() {"
+    own_address = """
+      %address = load i64, ptr addrspace(1) @__chip_var_cursor, align 8
+      %cursor.early = inttoptr i64 %address to ptr addrspace(1)"""
+    text = modules.text(2).replace(start, start + own_address).replace(before, after)
+    module = tools.translate(tools.llvm_as(text))
+    warnings = loading.prepare(module, targets.RADEONSI, abi="native").warnings
+    if damage is None:
+        assert warnings == []
+    else:
+        assert re.search(f"{damage}.*may be wrong.*globargs wrap", *warnings)
+        with pytest.raises(globargs.Error, match=damage):
+            globargs.lower(module, target="rusticl")
 
 
 @routes
