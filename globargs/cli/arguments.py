@@ -16,9 +16,9 @@ def _positive(text: str) -> int:
     return int(text)
 
 
-def _add_planning(command: argparse.ArgumentParser) -> None:
+def _add_planning(command: argparse.ArgumentParser, inputs: str) -> None:
     add = command.add_argument
-    add("input", metavar="IN", help="LLVM IR, SPIR-V or an offload bundle; - is standard input")
+    add("input", metavar="IN", help=f"{inputs}; - is standard input")
     add("--all", action="store_true", help="convert cross-referenced and address-taken globals too")
     add(
         "--target",
@@ -48,7 +48,7 @@ def _add_planning(command: argparse.ArgumentParser) -> None:
 
 
 def _add_lower(command: argparse.ArgumentParser) -> None:
-    _add_planning(command)
+    _add_planning(command, "LLVM IR, SPIR-V or an offload bundle")
     add = command.add_argument
     add(
         "-o",
@@ -59,13 +59,13 @@ def _add_lower(command: argparse.ArgumentParser) -> None:
     add("-v", "--verbose", action="store_true", help="say what was converted, and where it went")
     add("--strict", action="store_true", help="fail if any global stays")
     add("--strip-debug", action="store_true", help="drop debug info, as rusticl needs")
-    add("--stack-size", metavar="SIZE", help="for recursion, in each thread (default: 2k)")
-    add("--heap-size", metavar="SIZE", help="for malloc and new (default: 8M)")
+    add("--stack-size", metavar="SIZE", help="with --target, each thread's stack (default: 2k)")
+    add("--heap-size", metavar="SIZE", help="with --target, room for malloc and new (default: 8M)")
     add("--validate", action="store_true", help="check the output with spirv-val")
 
 
 def _add_inspect(command: argparse.ArgumentParser) -> None:
-    _add_planning(command)
+    _add_planning(command, "a module, a bundle, an executable, a library, an object or an archive")
     command.add_argument("--json", action="store_true", help="print JSON")
 
 
@@ -120,8 +120,7 @@ def parser(first_word: str = "") -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="globargs",
         formatter_class=_formatter,
-        description="Turn program-scope globals into kernel arguments, "
-        "so that HIP and OpenCL code runs on drivers that lack them, such as rusticl.",
+        description="Make HIP, SYCL and OpenCL programs run on rusticl, Mesa's OpenCL driver.",
     )
     top.add_argument("--version", action="version", version=f"globargs {VERSION}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND", prog="globargs")
