@@ -26,7 +26,7 @@ def run(program: Program, target: Target) -> bool:
     outline = program.outline
     live = dict.fromkeys(sorted(outline.reached(outline.entry_points)))
     if not live or callgraph.cycles({function: outline.callees[function] for function in live}):
-        return False  # A library has no callers yet, and the check refuses recursion.
+        return False  # A library has no callers yet, and a cycle that is left is refused.
     by_value = _generic_by_value(program)
     holders = [f for f in program.functions_with(*tracing.CASTS) if f.id in live]
     if not by_value and tracing.to_inline(program, holders, through_calls=False) is not None:
