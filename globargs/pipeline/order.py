@@ -304,6 +304,11 @@ SPIRV = (
     Pass("called_kernels", lambda it: it.index.calls_entry_point, Quirk.NO_CALLED_KERNELS),
     # The library's atomics are loops on generic pointers, and its ballot needs a newer version.
     Pass("chipstar_library", _calls_library, before_linking=True),
+    Pass(
+        "block_accesses",
+        _has(op.SubgroupBlockReadINTEL, op.SubgroupBlockWriteINTEL),
+        Quirk.NO_UNKNOWN_CAPABILITIES,
+    ),
     Pass("version", _has_subgroups, Quirk.VALIDATES, for_validator=True),
     Pass("float_atomics", _has(*groups.FLOAT_ATOMICS), Quirk.NO_FLOAT_ATOMICS),
     Pass("narrow_conversions", _in_hip(op.ConvertFToU, op.ConvertFToS), Quirk.CLAMPS_CONVERSIONS),
