@@ -55,6 +55,14 @@ bool sycl_device_info(cl_device_id device, cl_device_info name, size_t room, voi
 
 static size_t subgroups_in(size_t items, size_t size) { return (items + size - 1) / size; }
 
+/* For a kernel that requires none, or 0 for the driver's. On radeonsi a SYCL kernel that can tell
+ * gets 32 from the pass sycl_subgroups. */
+static size_t usual_subgroup_size(const Kernel *kernel, cl_device_id device) {
+    device = device ? device : kernel->program->devices[0];
+    bool is_wide = device_number(device, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE) >= 32;
+    return is_wide && sycl_device_gets_features(device) ? 32 : 0;
+}
+
 /* The driver knows only its own subgroups, and not those that a repair makes of them. */
 static cl_int CL_API_CALL subgroup_info(cl_kernel handle, cl_device_id device,
                                         cl_kernel_sub_group_info name, size_t input_size,
@@ -64,6 +72,8 @@ static cl_int CL_API_CALL subgroup_info(cl_kernel handle, cl_device_id device,
                                                    out, size_out);
     const Kernel *kernel = kernel_find(handle);
     size_t size = kernel && kernel->signature ? kernel->signature->subgroup_size : 0;
+    if (status == CL_SUCCESS && kernel && !size && name != CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL)
+        size = usual_subgroup_size(kernel, device);
     if (status != CL_SUCCESS || !size || !out || !room)
         return status;
     const size_t *given = input;
