@@ -14,6 +14,8 @@ from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.code import Instruction
 
 _NARROW = (LOCAL, PRIVATE)
+# All that a driver may use. On PoCL these are addresses of the host.
+_ADDRESS_BITS = (1 << 62) - 1
 _CHOICES = (op.Phi, op.Select)
 _STEPS = (op.Bitcast, op.CopyObject, *groups.TYPED_CHAINS)
 
@@ -100,4 +102,4 @@ def _sources(each: Instruction) -> Sequence[int]:
 def offset(code: Builder, pointer: int) -> int:
     """Of a local or private address. Without the mask Mesa would join two casts, and crash."""
     address = code.address(pointer)
-    return code.compute(op.BitwiseAnd, address, code.like(address, 0xFFFFFFFF))
+    return code.compute(op.BitwiseAnd, address, code.like(address, _ADDRESS_BITS))
