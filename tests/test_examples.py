@@ -57,7 +57,9 @@ def test_once_lowered_it_counts_over_several_launches(driver, tmp_path):
 
 def test_it_can_be_lowered_with_only_pips_packages(driver, tmp_path):
     bitcode = shutil.copy(BITCODE, tmp_path)
-    done = tools.cli("lower", bitcode, env={**os.environ, "PATH": str(tmp_path)})
+    # Mesa's shim makes a file that is larger than globargs lets a tool write.
+    bare = {**os.environ, "PATH": str(tmp_path), "RUSTICL_ENABLE": ""}
+    done = tools.cli("lower", bitcode, env=bare)
     assert done.returncode == 0, done.stderr
     lowered = tmp_path / "histogram.spv"
     lowered.write_bytes(tools.translate((tmp_path / "histogram.lowered.bc").read_bytes(), llvm=22))

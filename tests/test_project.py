@@ -86,6 +86,7 @@ def test_the_wheel_works_on_python(elsewhere, tmp_path, monkeypatch, queue, whee
 
 
 @pytest.mark.drivers("llvmpipe")
+@pytest.mark.not_on_card("it is about packaging, and the wheel runs the same example there")
 @pytest.mark.parametrize("source", ["sdist", "git"])
 def test_it_works_when_installed_from_source(elsewhere, tmp_path, monkeypatch, source):
     copy, target = copy_project(tmp_path / "copy"), tmp_path / "installed"

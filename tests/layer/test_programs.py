@@ -69,7 +69,8 @@ def test_modules_of_each_kind(layer):
 
 def test_a_manifest_without_argument_tables_is_ignored(layer):
     """chipStar's runtime leaves a lowered module so, and binds the arguments itself."""
-    ignores = "global long n; kernel void k(global long *out) { *out = out[0] == -77 ? n : 6; }"
+    # This host passes null, so the load must stay behind its test.
+    ignores = "volatile global long n; kernel void k(global long *o) { *o = *o == -77 ? n : 6; }"
     lowered = globargs.lower(spirv(ignores), convert_all=True).module
     stripped = formats.read(lowered, "spv").rewrite(Plan.for_tables({"__chip_gvararg_k": None}))
     (result,) = layer.python(stripped.to_bytes()).results
