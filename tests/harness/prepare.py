@@ -24,10 +24,8 @@ _OPTIONS = {
     "target": {"target": "rusticl"},
 }
 _LOWERED_AT_LOAD = {"further", "runtime", *LAYER_HOSTS}
-_ODD_WIDTH = re.compile(r" i(?:24|40|48|56)\b")
-"""The optimiser makes these, and SPIR-V has none."""
-_POINTER_VECTOR = re.compile(r"<\d+ x ptr\b")
-"""`opt` makes these, also of a module that is not lowered, and llvm-spirv refuses them."""
+_UNTRANSLATABLE = re.compile(r" i(?:24|40|48|56)\b|<\d+ x ptr\b")
+"""The optimiser makes such integers, and vectors of pointers, and plain SPIR-V has neither."""
 _TWIN_ARRAYS = re.compile(r"\(OpTypeArray\) does not match .*\(OpTypeArray\)")
 """The translator mixes them up, and only a target mends that."""
 _NEEDS_LOWERING = r"no program-scope globals.*'.+'"
@@ -135,7 +133,7 @@ class _Preparation:
     def _make_product(self, build, column):
         module = self._compile(build)
         is_fragile = self._program.rule("fragile", build.tags) is not None
-        if is_fragile and _ODD_WIDTH.search(tools.llvm_dis(module, build.llvm)):
+        if is_fragile and _UNTRANSLATABLE.search(tools.llvm_dis(module, build.llvm)):
             raise ProducerFailed
         if column.route == "spirv" and self._program.language != "spvasm":
             try:
@@ -158,7 +156,7 @@ class _Preparation:
         module = result.module
         if column.mode == "opt":
             module = tools.opt(module, "-O2", llvm=build.llvm)
-            if is_fragile and _POINTER_VECTOR.search(tools.llvm_dis(module, build.llvm)):
+            if is_fragile and _UNTRANSLATABLE.search(tools.llvm_dis(module, build.llvm)):
                 raise ProducerFailed
             module = tools.translate(module, llvm=build.llvm)
         if build.debug:

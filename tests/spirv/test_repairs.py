@@ -269,3 +269,9 @@ def test_a_constant_table_of_null_pointers(queue):
     found = numpy.int32([1])
     kernels.launch(queue, kernels.build(queue, module), (1,), found)
     assert found.tolist() == [8]
+
+
+def test_a_declared_function_that_returns_a_pointer_holds_no_loop():
+    source = "global int *next(void); kernel void k(int n) { while (n--) *next() = 1; }"
+    module = tools.translate(tools.compile_opencl(source))
+    assert not passes.run("loop_pointers", module).obstacles

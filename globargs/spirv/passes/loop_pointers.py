@@ -8,6 +8,7 @@ Mesa does carry arithmetic out of a loop. So such a pointer travels as its addre
 Mesa cannot see through until it has turned pointers into numbers. The sum is then folded away.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
@@ -43,7 +44,10 @@ class _Slot(NamedTuple):
 
 def run(program: Program, target: Target) -> bool:
     holders = _Holders(program)
-    suspects = dict.fromkeys(program.outline.body_at(at).id for at in holders.positions())
+    # Functions that are only declared come first, and may return or take pointers too.
+    first = min((body.at for body in program.outline.bodies.values()), default=math.inf)
+    found = (at for at in holders.positions() if at >= first)
+    suspects = dict.fromkeys(program.outline.body_at(at).id for at in found)
     if not suspects:
         return False
     labels = {each.id: each.at for each in program.index.each(op.Label)}
