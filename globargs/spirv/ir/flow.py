@@ -39,6 +39,14 @@ class Graph:
         return _immediate_dominators(order, onwards)
 
 
+def put_in_order(function: Function) -> Graph:
+    """Puts each block after those that dominate it."""
+    graph = Graph(function)
+    unreachable = [block for block in function.blocks if block.id not in graph.dominators]
+    function.blocks = [graph.blocks[label] for label in graph.order] + unreachable
+    return graph
+
+
 def dominators_of(successors: Edges, entry: int) -> dict[int, int]:
     """As `Graph.dominators`, for a function that is not decoded."""
     return _immediate_dominators(_reverse_postorder(successors, entry), _reversed(successors))

@@ -4,53 +4,35 @@ Such a loop gets a new first block, which passes control on to the place that wa
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from globargs.model.target import Target
 from globargs.plan.callgraph import cycles
+from globargs.spirv.analysis.shapes import Shape, shapes
 from globargs.spirv.binary import op
-from globargs.spirv.binary.index import Index
 from globargs.spirv.ir.builder import Builder
-from globargs.spirv.ir.code import Function
-from globargs.spirv.ir.flow import Edges, Graph
+from globargs.spirv.ir.flow import Edges, Graph, put_in_order
 from globargs.spirv.ir.program import Program
 
 SUMMARY = "gives each loop a single entry"
 
 
 def run(program: Program, target: Target) -> bool:
-    tangled = [at for at, edges in _functions_with_loops(program.index) if _entries(edges)]
+    found = shapes(program.outline)
+    tangled = [body.at for shape in found if _is_tangled(shape) for body in found[shape]]
     changed = False
-    for function in program.functions_at(tangled):
+    for function in program.functions_at(sorted(tangled)):
         function.drop_merge_hints()
         graph = Graph(function)
         while entries := _entries({label: graph.successors[label] for label in graph.order}):
             _join(Builder(program, function), graph, entries)
-            graph, changed = _put_in_order(function), True
+            graph, changed = put_in_order(function), True
     return changed
 
 
-def _functions_with_loops(index: Index) -> Iterator[tuple[int, Edges]]:
-    """A position in each, and its edges. This visits every block, so it decodes nothing."""
-    words, label, has_loop = index.words, 0, False
-    edges: dict[int, Sequence[int]] = {}
-    for at in index.code(op.Label, op.Branch, op.BranchConditional, op.Switch, op.FunctionEnd):
-        opcode = words[at] & 0xFFFF
-        if opcode == op.Label:
-            label = words[at + 1]
-            edges[label] = ()
-        elif opcode == op.FunctionEnd:
-            if has_loop:
-                yield at - 1, edges
-            edges, has_loop = {}, False
-        else:
-            if opcode == op.Switch:
-                edges[label] = [words[at + offset] for offset in index.id_offsets(at) or ()][1:]
-            else:
-                edges[label] = (
-                    words[at + 1 : at + 2] if opcode == op.Branch else words[at + 2 : at + 4]
-                )
-            has_loop = has_loop or not edges.keys().isdisjoint(edges[label])
+def _is_tangled(shape: Shape) -> bool:
+    goes_back = any(to <= block for block, following in enumerate(shape) for to in following)
+    return goes_back and bool(_entries(dict(enumerate(shape))))
 
 
 def _entries(edges: Edges) -> list[int]:
@@ -102,10 +84,3 @@ def _join(code: Builder, graph: Graph, entries: Sequence[int]) -> None:
         code.do(op.BranchConditional, code.equals(choice, number), entry, otherwise)
         code.start(otherwise)
     code.do(op.Branch, entries[-1])
-
-
-def _put_in_order(function: Function) -> Graph:
-    graph = Graph(function)
-    unreachable = [block for block in function.blocks if block.id not in graph.dominators]
-    function.blocks = [graph.blocks[label] for label in graph.order] + unreachable
-    return graph

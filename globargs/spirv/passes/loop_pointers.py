@@ -18,6 +18,7 @@ from typing import NamedTuple
 from globargs.model.target import Target
 from globargs.plan import callgraph
 from globargs.spirv.analysis import pointers
+from globargs.spirv.analysis.shapes import shapes
 from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.enums import Space
 from globargs.spirv.binary.named import Operands
@@ -50,36 +51,27 @@ def run(program: Program, target: Target) -> bool:
     suspects = dict.fromkeys(program.outline.body_at(at).id for at in found)
     if not suspects:
         return False
-    labels = {each.id: each.at for each in program.index.each(op.Label)}
-    loops = _loop_starts(program.outline, labels)
+    loops = _loop_starts(program.outline)
     changes = [
-        _Carrier(program, holders, program.function(function), labels, loops[function]).run()
+        _Carrier(program, holders, program.function(function), loops[function]).run()
         for function in suspects
         if loops.get(function)
     ]
     return any(changes)
 
 
-def _loop_starts(outline: Outline, labels: dict[int, int]) -> dict[int, set[int]]:
+def _loop_starts(outline: Outline) -> dict[int, set[int]]:
     """By function, the positions from which on some loop may have begun, in it or in another.
 
     Positions will do, since a block comes after all that dominate it.
     """
     index, starts = outline.index, defaultdict(set)
-    forks, jumps = index.code(op.BranchConditional), index.code(op.Branch)
-    edges = [
-        *zip(jumps, index.column(Operands.target_label, jumps), strict=True),
-        *zip(forks, index.column(Operands.true_label, forks), strict=True),
-        *zip(forks, index.column(Operands.false_label, forks), strict=True),
-        *(
-            (at, index.words[at + offset])
-            for at in index.code(op.Switch)
-            for offset in (index.id_offsets(at) or ())[1:]
-        ),
-    ]
-    for at, label in edges:
-        if labels[label] < at:
-            starts[outline.body_at(at).id].add(labels[label])
+    labels = index.code(op.Label)
+    for shape, bodies in shapes(outline).items():
+        tops = {to for block, following in enumerate(shape) for to in following if to <= block}
+        for body in bodies if tops else ():
+            own = outline.within(body, labels)
+            starts[body.id] = {own[top] for top in tops}
 
     def calls(function: int) -> Iterator[tuple[int, int]]:
         found = outline.calls[function]
@@ -118,7 +110,7 @@ class _Holders:
         }
         places = (op.Variable, op.FunctionParameter, op.Load, op.ConvertUToPtr)
         return [
-            *index.code(op.ConvertPtrToU),
+            *self._addresses(),
             *(at for at in index.code(op.Phi, op.Function) if index.type_at(at) in self._held),
             *(
                 at
@@ -126,6 +118,15 @@ class _Holders:
                 if index.type_at(at) in slots
             ),
         ]
+
+    def _addresses(self) -> list[int]:
+        """Without those that only become a pointer again, as a HIP kernel's arguments do."""
+        index = self._program.index
+        made = index.by_id(index.code(op.ConvertPtrToU))
+        uses = index.mentions(made, index.code_start, len(index.words))
+        return sorted(
+            {made[index.words[p]] for at, p, _ in uses if index.opcode(at) != op.ConvertUToPtr}
+        )
 
     def _slots(self, type_id: int) -> list[_Slot]:
         parts = [_Slot(type_id)]
@@ -138,22 +139,17 @@ class _Holders:
 
 class _Carrier:
     def __init__(
-        self,
-        program: Program,
-        holders: _Holders,
-        function: Function,
-        labels: dict[int, int],
-        loops: set[int],
+        self, program: Program, holders: _Holders, function: Function, loops: set[int]
     ) -> None:
         self._program = program
         self._slots = holders.slots
         self._function = function
         self._code = Builder(program, function)
         self._loops = sorted(loops)[:2]
-        self._labels = labels
-        starts = [labels[block.id] for block in function.blocks]
-        ends = [*starts[1:], program.outline.bodies[function.id].end]
-        self._ends = {block.id: end for block, end in zip(function.blocks, ends, strict=True)}
+        body, blocks = program.outline.bodies[function.id], [each.id for each in function.blocks]
+        starts = program.outline.within(body, program.index.find(op.Label))
+        self._labels = dict(zip(blocks, starts, strict=True))
+        self._ends = dict(zip(blocks, [*starts[1:], body.end], strict=True))
 
     def run(self) -> bool:
         promote_pointers(self._program, self._function)

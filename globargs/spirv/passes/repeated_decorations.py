@@ -8,10 +8,9 @@ SUMMARY = "drops decorations that are given twice"
 
 
 def run(program: Program, target: Target) -> bool:
-    seen = set()
-    for at in program.index.find(op.Decorate):
-        said = program.index.parts(at).tobytes()
-        if said in seen:
-            program.editor.remove(at)
-        seen.add(said)
-    return len(seen) < len(program.index.find(op.Decorate))
+    index, marks = program.index, program.index.find(op.Decorate)
+    firsts = {index.data[4 * at : 4 * index.end(at)]: at for at in reversed(marks)}
+    if len(firsts) == len(marks):
+        return False
+    program.editor.remove_many(sorted(set(marks).difference(firsts.values())))
+    return True
