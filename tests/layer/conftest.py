@@ -11,6 +11,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from globargs.model import manifest, tables
+from globargs.spirv.binary import op
+from globargs.spirv.binary.editor import Editor, string
+from globargs.spirv.binary.index import Index
 from tests.support import drivers, tools
 
 HERE = Path(__file__).parent
@@ -26,6 +30,14 @@ def compile_c(name, *flags):
         path.write_bytes(code)
         path.chmod(0o700)
     return path
+
+
+def withheld(module):
+    """It seems to have a large manifest, so the layer keeps it from the driver."""
+    pieces = manifest.in_names({f"{tables.MANIFEST_PREFIX}0": bytes(100)})
+    editor = Editor(Index(module))
+    editor.add(op.SourceExtension, *string(max(pieces)))
+    return editor.finish()
 
 
 class Layer:
@@ -63,14 +75,14 @@ class Layer:
         """Gives the layer a PATH without these programs."""
         self.variables["PATH"] = tools.path_without(*prefixes)
 
-    def c_command(self, *scenarios, flags=()):
+    def c_command(self, *scenarios, flags=(), form=bytes):
         source = HERE / "counter.cl"
         module = self.folder / "counter.spv"
-        module.write_bytes(tools.translate(tools.compile_opencl(source.read_text(), *flags)))
+        module.write_bytes(form(tools.translate(tools.compile_opencl(source.read_text(), *flags))))
         return [compile_c("host.c", *SANITIZED, "-pthread", "-lOpenCL"), module, source, *scenarios]
 
-    def c(self, *scenarios, flags=(), **options):
-        return self.sanitized(*self.c_command(*scenarios, flags=flags), **options)
+    def c(self, *scenarios, flags=(), form=bytes, **options):
+        return self.sanitized(*self.c_command(*scenarios, flags=flags, form=form), **options)
 
     def sanitized(self, *command, launcher=None, succeeds=True, cwd=None, **variables):
         """Runs it and the layer under AddressSanitizer. Gives the lines printed, as words."""

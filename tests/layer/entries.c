@@ -1,6 +1,6 @@
-/* Gives the layer's entry reader each byte string on stdin. Prints its verdict and the SHA-256. */
+/* Gives the layer's entry reader each byte string on stdin. Prints its verdict and its digest. */
+#include "blake2b.h"
 #include "entry.h"
-#include "sha256.h"
 
 int main(void) {
     for (uint64_t size; fread(&size, sizeof size, 1, stdin);) {
@@ -9,7 +9,7 @@ int main(void) {
             return 1;
         Entry *entry = entry_read((Span){data, size});
         printf("%d ", entry != NULL);
-        sha256(data, size, digest);
+        blake2b(data, size, digest);
         for (int i = 0; i < DIGEST_SIZE; i++)
             printf("%02x", digest[i]);
         printf("\n");

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.layer.conftest import withheld
 from tests.support import drivers
 
 pytestmark = pytest.mark.drivers("llvmpipe", "radeonsi")
@@ -23,6 +24,14 @@ def test_scenarios_pass_and_free_their_storage(layer, scenarios):
     lines = layer.c(*scenarios.split())
     assert said(lines, "alloc")
     assert sorted(said(lines, "alloc")) == sorted(said(lines, "free"))
+
+
+@only_llvmpipe
+def test_a_module_that_the_driver_never_sees_behaves_alike(layer):
+    layer.spy()
+    lines = layer.c("il", "il_khr", "programs", "kernels", "binaries", form=withheld)
+    assert said(lines, "il")
+    assert [str((layer.folder / "counter.spv").stat().st_size)] not in said(lines, "il")
 
 
 @only_llvmpipe

@@ -10,12 +10,12 @@ from tests.support import tools
 SOURCES = Path(layer.__file__).with_name("c")
 TOP_DOWN = """
     starter dispatch offer usm sycl variable
-    build query binary kernel launch printing reach footprint
+    build executable query binary kernel launch printing reach footprint
     binding program constant
     buffers copy event submit gate pending assertion region mirror
     variant replay storage courier helper worker child
     recycling device entry
-    registry wire sha256 driver
+    registry wire sha256 blake2b driver
 """.split()  # noqa: SIM905
 
 

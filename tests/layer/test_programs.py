@@ -7,6 +7,7 @@ import pytest
 import globargs
 from globargs.model.facts import Plan
 from globargs.pipeline import formats
+from tests.layer.conftest import withheld
 from tests.support import tools
 
 pytestmark = pytest.mark.drivers("llvmpipe")
@@ -244,6 +245,15 @@ def test_linking(layer):
     )
     assert report.values[:2] == [[1106, 1108], [3, 5]]
     assert "LINK_PROGRAM_FAILURE" in report.values[2]
+
+
+def test_a_module_that_the_driver_never_sees_may_need_no_repair(layer):
+    user, owner = (
+        "long f(void); kernel void k(global long *o) { *o = f(); }",
+        "long f(void) {return 4;}",
+    )
+    linked = {"code": withheld(spirv(user)), "linked": [spirv(owner)]}
+    assert layer.python(withheld(spirv(PLAIN)), linked).values == [[5, 5], [4, 4]]
 
 
 def test_source_needs_no_clang(layer):

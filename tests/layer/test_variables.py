@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.layer.conftest import SANITIZED, compile_c
+from tests.layer.conftest import SANITIZED, compile_c, withheld
 from tests.spirv.support import expand
 from tests.support import tools
 
@@ -41,10 +41,10 @@ OpFunctionEnd
 
 
 @pytest.mark.drivers("llvmpipe")
-@pytest.mark.parametrize("hidden", ["", "svm"])
-def test_globals_by_name(layer, tmp_path, hidden):
+@pytest.mark.parametrize(("hidden", "form"), [("", bytes), ("svm", bytes), ("", withheld)])
+def test_globals_by_name(layer, tmp_path, hidden, form):
     module = tmp_path / "table.spv"
-    module.write_bytes(tools.spirv_as(expand(MODULE)))
+    module.write_bytes(form(tools.spirv_as(expand(MODULE))))
     layer.spy(hidden)
     program = compile_c("variables.c", *SANITIZED, "-Wno-unused", "-lOpenCL")
     assert ["host", "done"] in layer.sanitized(program, module)

@@ -1,6 +1,6 @@
 #include "build.h"
-#include "binding.h"
 #include "device.h"
+#include "executable.h"
 #include "query.h"
 
 typedef void(CL_CALLBACK *Notify)(cl_program, void *);
@@ -39,8 +39,6 @@ static cl_int complete(Job *job, const Program *program) {
     return CL_SUCCESS;
 }
 
-static void say(Program *program, const char *text) { append(&program->log, text, strlen(text)); }
-
 /* For all of its devices, so that those built one call at a time get the same module. */
 static Buffer start_request(const Program *program, cl_program_binary_type wanted, Origin origin) {
     return helper_start_request(wanted, origin, program->device_count, program->devices);
@@ -58,6 +56,7 @@ static Entry *ask_about_input(Program *program, const Job *job, cl_program_binar
     Buffer request = start_request(program, wanted, program->origin);
     put_bytes(&request, program->input.data, program->input.size);
     if (program->origin == FROM_IL) {
+        put_number(&request, program->is_withheld);
         append(&request, program->constants.data, program->constants.size);
         return ask(program, request);
     }
@@ -92,7 +91,7 @@ static Entry *renew(Program *program, const Entry *entry) {
               "repairs; delete the program's own cache, such as ~/.cache/chipStar or "
               "~/.cache/pyopencl\n",
               stderr);
-    return entry_read(entry->whole);
+    return entry_copy(entry);
 }
 
 static Entry *ask_about_binary(Program *program) {
@@ -106,87 +105,6 @@ static Entry *ask_about_binary(Program *program) {
     return ask(program, request);
 }
 
-static void copy_driver_log(Program *program, cl_device_id device) {
-    size_t size = 0;
-    driver.clGetProgramBuildInfo(program->lowered, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-    char *text = calloc(size + 1, 1);
-    if (text) {
-        driver.clGetProgramBuildInfo(program->lowered, device, CL_PROGRAM_BUILD_LOG, size, text,
-                                     NULL);
-        say(program, text);
-        if (*text && text[strlen(text) - 1] != '\n')
-            say(program, "\n");
-    }
-    free(text);
-}
-
-static cl_int explain(Program *program, const char *cause, cl_int status) {
-    char line[160];
-    snprintf(line, sizeof line, "globargs: error: %s (OpenCL error %d)\n", cause, status);
-    say(program, line);
-    fputs(line, stderr);
-    return status == CL_INVALID_BUILD_OPTIONS ? status : CL_BUILD_PROGRAM_FAILURE;
-}
-
-/* The storage has its initial bytes by now. */
-static cl_int run_constructors(Program *program, cl_device_id device, const Storage *storage) {
-    static const size_t one = 1;
-    const Entry *entry = program->entry;
-    const Kernel kernel = {.program = program, .signature = entry_signature(entry, CONSTRUCTOR)};
-    cl_kernel handle = NULL;
-    cl_command_queue queue = NULL;
-    cl_event done = NULL;
-    cl_int status;
-    cl_program built = driver.clCreateProgramWithIL(program->context, entry->constructor.data,
-                                                    entry->constructor.size, &status);
-    if (built && !(status = driver.clBuildProgram(built, 1, &device, "", NULL, NULL)))
-        handle = driver.clCreateKernel(built, CONSTRUCTOR, &status);
-    if (handle && !(status = bind_handle(&kernel, handle, storage)))
-        queue = driver.clCreateCommandQueueWithProperties(program->context, device, NULL, &status);
-    if (queue)
-        status = driver.clEnqueueNDRangeKernel(queue, handle, 1, NULL, &one, &one, 0, NULL, &done);
-    if (done) {
-        status = driver.clWaitForEvents(1, &done);
-        driver.clReleaseEvent(done);
-    }
-    if (queue)
-        driver.clReleaseCommandQueue(queue);
-    if (handle)
-        driver.clReleaseKernel(handle);
-    if (built)
-        driver.clReleaseProgram(built);
-    return status;
-}
-
-static cl_int make_executable(Program *program, const Job *job) {
-    const Entry *entry = program->entry;
-    cl_int status = CL_SUCCESS;
-    if (!program->lowered)
-        program->lowered = driver.clCreateProgramWithIL(program->context, entry->module.data,
-                                                        entry->module.size, &status);
-    if (status == CL_SUCCESS) {
-        status = driver.clBuildProgram(program->lowered, job->count, job->devices, job->options,
-                                       NULL, NULL);
-        copy_driver_log(program, job->devices[0]);
-    }
-    if (status != CL_SUCCESS)
-        return explain(program,
-                       "the driver refused the lowered module; with rusticl, "
-                       "RUSTICL_DEBUG=program shows why",
-                       status);
-    for (cl_uint i = 0; i < job->count; i++) {
-        Target *target = program_target(program, job->devices[i]);
-        storage_release(target->storage);
-        target->storage = storage_create(program->context, job->devices[i], entry, &status);
-        if (!target->storage)
-            return explain(program, "the device has no room for the program's globals", status);
-        if (entry->constructor.size &&
-            (status = run_constructors(program, job->devices[i], target->storage)))
-            return explain(program, "the program's constructors could not be run", status);
-    }
-    return CL_SUCCESS;
-}
-
 /* Makes `entry`, which may be NULL, the program's. Afterwards `ours` says who builds it. */
 static cl_int settle(Program *program, const Job *job, Entry *entry) {
     program_discard_derived(program);
@@ -194,7 +112,7 @@ static cl_int settle(Program *program, const Job *job, Entry *entry) {
     if (!entries_agree(entry, program->entry))
         program_discard_build(program);
     if (entry)
-        say(program, entry->log);
+        program_say(program, entry->log);
     bool usable = entry && entry->verdict != REFUSED;
     /* After a failure a binary is still there to be built again. */
     if (usable || program->origin != FROM_BINARY) {
@@ -211,7 +129,7 @@ static cl_int settle(Program *program, const Job *job, Entry *entry) {
     program->options = strdup(job->options);
     cl_int status = usable ? CL_SUCCESS : CL_BUILD_PROGRAM_FAILURE;
     if (usable && entry->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
-        status = make_executable(program, job);
+        status = executable_make(program, job->count, job->devices, job->options);
     /* rusticl aborts when it is asked for a kernel of a program that it failed to build. */
     if (status != CL_SUCCESS)
         program_discard_build(program);

@@ -1,4 +1,5 @@
 #include "entry.h"
+#include "blake2b.h"
 #include "sha256.h"
 
 static const char MAGIC[8] = "GLOBRUN1";
@@ -146,29 +147,43 @@ static bool read_body(Entry *entry, Reader *reader) {
            read_additions(entry, reader);
 }
 
+static Entry *read_whole(Span whole) {
+    Entry *entry = malloc(sizeof *entry + whole.size);
+    if (!entry)
+        return NULL;
+    *entry = (Entry){.whole = {memcpy(entry + 1, whole.data, whole.size), whole.size}};
+    Reader reader = {.rest = entry->whole};
+    take(&reader, HEADER_SIZE - DIGEST_SIZE);
+    entry->key = take(&reader, DIGEST_SIZE);
+    entry->body = reader.rest;
+    if (read_body(entry, &reader))
+        return entry;
+    entry_free(entry);
+    return NULL;
+}
+
+static bool is_intact(Span checked, Span checksum) {
+    unsigned char digest[DIGEST_SIZE];
+    blake2b(checked.data, checked.size, digest);
+    if (memcmp(digest, checksum.data, DIGEST_SIZE))
+        sha256(checked.data, checked.size, digest);
+    return !memcmp(digest, checksum.data, DIGEST_SIZE);
+}
+
 Entry *entry_read(Span bytes) {
     if (bytes.size < HEADER_SIZE || memcmp(bytes.data, MAGIC, sizeof MAGIC))
         return NULL;
     Reader reader = {.rest = bytes};
     take(&reader, sizeof MAGIC);
     uint64_t size = take_number(&reader);
-    Entry *entry = size >= HEADER_SIZE && size <= bytes.size ? malloc(sizeof *entry + size) : NULL;
-    if (!entry)
+    if (size < HEADER_SIZE || size > bytes.size)
         return NULL;
-    *entry = (Entry){.whole = {memcpy(entry + 1, bytes.data, size), size}};
-
-    reader.rest = entry->whole;
-    take(&reader, sizeof MAGIC + 8);
     Span checksum = take(&reader, DIGEST_SIZE);
-    unsigned char digest[DIGEST_SIZE];
-    sha256(reader.rest.data, reader.rest.size, digest);
-    entry->key = take(&reader, DIGEST_SIZE);
-    entry->body = reader.rest;
-    if (!memcmp(digest, checksum.data, DIGEST_SIZE) && read_body(entry, &reader))
-        return entry;
-    entry_free(entry);
-    return NULL;
+    Span checked = take(&reader, size - (HEADER_SIZE - DIGEST_SIZE));
+    return is_intact(checked, checksum) ? read_whole((Span){bytes.data, size}) : NULL;
 }
+
+Entry *entry_copy(const Entry *entry) { return read_whole(entry->whole); }
 
 void entry_free(Entry *entry) {
     if (entry) {

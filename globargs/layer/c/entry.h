@@ -52,6 +52,7 @@ typedef struct {
 bool entry_has_magic(Span bytes);
 /* Copies and checks the entry at the start of `bytes`. NULL if it is damaged. */
 Entry *entry_read(Span bytes);
+Entry *entry_copy(const Entry *entry);
 void entry_free(Entry *entry);
 /* Whether both exist and say the same, if perhaps to different requests. */
 bool entries_agree(const Entry *one, const Entry *other);

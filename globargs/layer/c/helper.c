@@ -1,7 +1,7 @@
 #include "helper.h"
+#include "blake2b.h"
 #include "child.h"
 #include "device.h"
-#include "sha256.h"
 #include "worker.h"
 
 #include <fcntl.h>
@@ -92,7 +92,7 @@ static bool is_fresh(const Entry *entry) {
         Buffer content = {0};
         if (read_file(path, &content)) {
             unsigned char digest[DIGEST_SIZE];
-            sha256(content.data, content.size, digest);
+            blake2b(content.data, content.size, digest);
             fresh = expected.size == DIGEST_SIZE && !memcmp(expected.data, digest, DIGEST_SIZE);
         } else {
             fresh = !expected.size;
@@ -148,7 +148,7 @@ Entry *helper_ask(const Buffer *request, Buffer *log) {
         return NULL;
     }
     unsigned char key[DIGEST_SIZE];
-    sha256(request->data, request->size, key);
+    blake2b(request->data, request->size, key);
     Entry *entry = from_cache(key);
     size_t logged = log->size;
     if (!entry)

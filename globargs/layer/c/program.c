@@ -88,10 +88,14 @@ static bool are_in_context(cl_context context, cl_uint count, const cl_device_id
     return found == count;
 }
 
+static cl_program empty_program(cl_context context, cl_int *status) {
+    const char *nothing = "\n";
+    return driver.clCreateProgramWithSource(context, 1, &nothing, NULL, status);
+}
+
 Program *program_invent(cl_context context, Origin origin, cl_uint count,
                         const cl_device_id *devices, cl_int *status) {
-    const char *nothing = "\n";
-    cl_program handle = driver.clCreateProgramWithSource(context, 1, &nothing, NULL, status);
+    cl_program handle = empty_program(context, status);
     if (!handle)
         return NULL;
     if (!are_in_context(context, count, devices)) {
@@ -131,11 +135,6 @@ cl_program program_with_input(Program *program, Buffer input, cl_int *status) {
     return created(NULL, CL_OUT_OF_HOST_MEMORY, status);
 }
 
-static cl_program with_input(cl_program handle, cl_context context, Origin origin, Buffer input,
-                             cl_int *status) {
-    return program_with_input(program_adopt(handle, context, origin, 0, NULL), input, status);
-}
-
 static cl_program CL_API_CALL from_source(cl_context context, cl_uint count, const char **strings,
                                           const size_t *lengths, cl_int *status) {
     cl_program handle = driver.clCreateProgramWithSource(context, count, strings, lengths, status);
@@ -145,17 +144,34 @@ static cl_program CL_API_CALL from_source(cl_context context, cl_uint count, con
     for (cl_uint i = 0; i < count; i++)
         append(&source, strings[i],
                lengths && lengths[i] ? strnlen(strings[i], lengths[i]) : strlen(strings[i]));
-    return with_input(handle, context, FROM_SOURCE, source, status);
+    return program_with_input(program_adopt(handle, context, FROM_SOURCE, 0, NULL), source, status);
+}
+
+/* rusticl reads all of a module as soon as it is given one, which for these is long and in vain. */
+static bool has_large_manifest(const void *il, size_t size) {
+    static const char piece[] = "__globargs_manifest_1=";
+    return il && memmem(il, size, piece, strlen(piece));
 }
 
 cl_program CL_API_CALL program_from_il(cl_context context, const void *il, size_t size,
                                        cl_int *status) {
-    cl_program handle = driver.clCreateProgramWithIL(context, il, size, status);
-    if (!handle || !context_is_served(context))
+    bool is_served = context_is_served(context);
+    bool is_withheld = is_served && has_large_manifest(il, size);
+    cl_program handle = is_withheld ? empty_program(context, status)
+                                    : driver.clCreateProgramWithIL(context, il, size, status);
+    if (!handle || !is_served)
         return handle;
+    Program *program = program_adopt(handle, context, FROM_IL, 0, NULL);
+    if (program)
+        program->ours = program->is_withheld = is_withheld;
     Buffer module = {0};
     append(&module, il, size);
-    return with_input(handle, context, FROM_IL, module, status);
+    return program_with_input(program, module, status);
+}
+
+static cl_int check_constant(const Program *program, cl_uint id, size_t size, const void *value) {
+    size_t wanted = constant_size(program->input, id);
+    return !wanted ? CL_INVALID_SPEC_ID : value && size == wanted ? CL_SUCCESS : CL_INVALID_VALUE;
 }
 
 static cl_int CL_API_CALL specialise(cl_program handle, cl_uint id, size_t size,
@@ -163,8 +179,9 @@ static cl_int CL_API_CALL specialise(cl_program handle, cl_uint id, size_t size,
     /* The driver checks the id and the size against the original module. */
     cl_int status = driver.clSetProgramSpecializationConstant(handle, id, size, value);
     Program *program = program_find(handle);
-    if (status == CL_INVALID_VALUE && program && value && size &&
-        size == constant_size(program->input, id))
+    if (program && program->is_withheld)
+        status = check_constant(program, id, size, value);
+    else if (program && status == CL_INVALID_VALUE && !check_constant(program, id, size, value))
         status = CL_SUCCESS;
     if (status != CL_SUCCESS || !program)
         return status;

@@ -23,7 +23,8 @@ typedef struct {
     Buffer input; /* The source, the IL, or a binary of the driver's own. */
     cl_uint device_count;
     cl_device_id *devices;
-    bool gets_usm; /* On some device. */
+    bool gets_usm;    /* On some device. */
+    bool is_withheld; /* The driver never saw the IL, so `handle` is empty and cannot be built. */
 
     pthread_mutex_t lock; /* Guards the rest, which cannot change while there are kernels. */
     size_t kernel_count;
@@ -42,6 +43,10 @@ typedef struct {
 /* The driver's program that has the kernels. NULL if ours is not built. */
 static inline cl_program program_built(const Program *program) {
     return program->ours ? program->lowered : program->handle;
+}
+
+static inline void program_say(Program *program, const char *text) {
+    append(&program->log, text, strlen(text));
 }
 
 Program *program_find(cl_program handle);

@@ -18,6 +18,10 @@ static cl_int describe(const Program *program, cl_program_info name, size_t room
         if (program->origin != FROM_SOURCE)
             return answer_text("", room, out, size_out);
         break;
+    case CL_PROGRAM_IL:
+        if (program->is_withheld)
+            return answer(program->input.data, program->input.size, room, out, size_out);
+        break;
     case CL_PROGRAM_NUM_KERNELS:
     case CL_PROGRAM_KERNEL_NAMES:
     case CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT:

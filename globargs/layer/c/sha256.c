@@ -1,5 +1,8 @@
 #include "sha256.h"
 
+#include <stdint.h>
+#include <string.h>
+
 enum { CHUNK = 64 };
 
 static const uint32_t INITIAL[8] = {

@@ -1,10 +1,6 @@
-/* SHA-256 (FIPS 180-4). A library would be one more thing to install, and to load into every
- * application. */
+/* SHA-256 (FIPS 180-4), the checksum of program binaries from the first two releases. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
+#include "blake2b.h"
 
-enum { DIGEST_SIZE = 32 };
 void sha256(const void *data, size_t size, unsigned char digest[DIGEST_SIZE]);

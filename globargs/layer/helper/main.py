@@ -4,7 +4,6 @@ It runs as `python -I -S main.py CACHE`, so that nothing of the application's is
 """
 
 import contextlib
-import hashlib
 import os
 import select
 import sys
@@ -28,7 +27,7 @@ def _entry(data: bytes, folder: Path) -> bytes:
     from globargs.layer import cache
     from globargs.layer.helper import serve, wire
 
-    key = hashlib.sha256(data).digest()
+    key = wire.digest(data)
     request = wire.read_request(data)
     answer = serve.answer(request)
     entry = wire.write_entry(key, request, answer)

@@ -59,13 +59,13 @@ def _unchecked(error: Error) -> Answer:
 
 
 def _from_il(request: Request) -> Answer:
-    module = request.inputs.data()
+    module, is_withheld = request.inputs.data(), bool(request.inputs.number())
     if formats.detect(module) != "spv":
         raise Error("the program's IL is not SPIR-V", "give clCreateProgramWithIL a .spv file")
     with blaming(module):
         module = surgery.specialised(module, dict(request.inputs.numbered()))
         module = _without_stale_manifest(module)
-    return names.with_those_of([module], _conclude(request, module, is_ours=False))
+    return names.with_those_of([module], _conclude(request, module, is_ours=is_withheld))
 
 
 def _from_binary(request: Request) -> Answer:

@@ -1,6 +1,5 @@
 """From OpenCL C to SPIR-V, with program-scope globals where the source needs them."""
 
-import hashlib
 import os
 import re
 import time
@@ -10,7 +9,7 @@ from typing import NamedTuple
 
 from globargs.layer.helper import features, frontend, includes
 from globargs.layer.helper.frontend import Output
-from globargs.layer.helper.wire import Device
+from globargs.layer.helper.wire import Device, digest
 from globargs.spirv import surgery
 from globargs.spirv.binary import op
 from globargs.spirv.binary.enums import Mode
@@ -139,7 +138,7 @@ def _files(included: list[str], options: str, text: bytes, started: int) -> dict
     is_changing = any(os.stat(path).st_ctime_ns >= started for path in contents)
     if is_changing or re.search(rb"__has_include|__DATE__|__TIME", text):
         return None
-    return {p: hashlib.sha256(contents[p]).digest() if p in contents else b"" for p in paths}
+    return {p: digest(contents[p]) if p in contents else b"" for p in paths}
 
 
 def attributes(module: bytes) -> dict[str, str]:

@@ -86,6 +86,10 @@ def pack(fields: Iterable[int | bytes]) -> bytes:
     return b"".join(parts)
 
 
+def digest(data: bytes) -> bytes:
+    return hashlib.blake2b(data, digest_size=32).digest()
+
+
 class Device(NamedTuple):
     """What all the devices of one build have in common."""
 
@@ -168,7 +172,7 @@ class Answer(NamedTuple):
     """The lowered SPIR-V of an executable, or the packed units of an object or a library."""
     log: str = ""
     files: Mapping[str, bytes] | None = None
-    """What must hold for the answer to be used again: each file's SHA-256, or b"" for no such
+    """What must hold for the answer to be used again: each file's `digest`, or b"" for no such
     file. None keeps the answer out of the cache."""
     total_size: int = 0
     stable_addresses: bool = False
@@ -201,7 +205,7 @@ def write_entry(key: bytes, request: Request, answer: Answer) -> bytes:
         answer.total_size,
         answer.stable_addresses,
         answer.log.encode("utf-8", "replace") + b"\0",
-        b"".join(pack([os.fsencode(path) + b"\0", digest]) for path, digest in files),
+        b"".join(pack([os.fsencode(path) + b"\0", wanted]) for path, wanted in files),
         answer.module,
         len(answer.allocations),
     ]
@@ -220,5 +224,5 @@ def write_entry(key: bytes, request: Request, answer: Answer) -> bytes:
     fields += [b"".join(named), *(answer.subgroup_sizes.get(k, 0) for k in kernels)]
     fields += [*(k in answer.printing for k in kernels), request.identity + b"\0", answer.original]
     checked = key + pack(fields)
-    rest = hashlib.sha256(checked).digest() + checked
+    rest = digest(checked) + checked
     return _MAGIC + pack([len(_MAGIC) + 8 + len(rest)]) + rest
