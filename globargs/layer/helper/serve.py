@@ -10,7 +10,7 @@ from globargs.model import chipstar, tables
 from globargs.model.facts import Plan
 from globargs.model.module import Module
 from globargs.model.quirks import Quirk
-from globargs.pipeline import flow, formats, loading, order
+from globargs.pipeline import flow, formats, loading, order, signs
 from globargs.pipeline.blame import blaming
 from globargs.pipeline.check import Refusal
 from globargs.pipeline.request import Request as Job
@@ -163,7 +163,7 @@ def _conclude(
             return _collect([module], is_ours or bool(product.staying) or needs_us)
         loadable = loading.prepare(module, target, abi="native", largest_constant=largest)
     except Error as error:
-        if is_ours or isinstance(error, Refusal) or order.has_variables(Index(module)):
+        if is_ours or isinstance(error, Refusal) or signs.has_variables(Index(module)):
             raise
         return _unchecked(error)
     notice = "".join(f"globargs: warning: {warning}\n" for warning in loadable.warnings)

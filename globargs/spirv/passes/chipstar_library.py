@@ -60,7 +60,7 @@ def _atomic(code: Builder, call: Instruction, operation: str) -> int:
         return code.select(code.compare(is_better, value, old), value, old)
 
     scope, semantics = editor.integer(32, Scope.DEVICE), editor.integer(32, _RELAXED)
-    return idioms.update_float(code, pointer, call.type, scope, semantics, new)
+    return idioms.update_atomically(code, pointer, call.type, scope, semantics, new)
 
 
 def _ballot(code: Builder, call: Instruction) -> int:

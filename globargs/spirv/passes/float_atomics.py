@@ -22,4 +22,4 @@ def run(program: Program, target: Target) -> bool:
 
 def _loop(code: Builder, each: Instruction) -> int:
     new = partial(atomics.updated, code, each)
-    return idioms.update_float(code, each.pointer, each.type, each.memory, each.semantics, new)
+    return idioms.update_atomically(code, each.pointer, each.type, each.memory, each.semantics, new)

@@ -64,7 +64,7 @@ def run(program: Program, target: Target) -> bool:
 
 
 def _addition(program: Program, block: Block, uses: Uses) -> _Addition | None:
-    """If the block is just the loop that `idioms.update_float` writes for one."""
+    """If the block is just the loop that `idioms.update_atomically` writes for one."""
     if [each.opcode for each in block.instructions] != _LOOP:
         return None
     guess, old, new, bits, swap, test, jump = block.instructions
@@ -135,7 +135,7 @@ def _in_wave(code: Builder, addition: _Addition) -> int:
     )
 
     def add() -> int:
-        idioms.update_float(
+        idioms.update_atomically(
             code,
             swap.pointer,
             held,

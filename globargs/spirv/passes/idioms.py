@@ -55,10 +55,10 @@ def join(code: Builder, collective: int, left: int, right: int) -> int:
     return code.compute((collectives.ARITHMETIC | collectives.VOTES)[collective], left, right)
 
 
-def update_float(
+def update_atomically(
     code: Builder, pointer: int, held: int, scope: int, semantics: int, new: Callable[[int], int]
 ) -> int:
-    """Atomically replaces a float by `new` of it, and gives the old value.
+    """Atomically replaces a float or an integer by `new` of it, and gives the old value.
 
     The loop compares bits, so it ends on a NaN too.
     """

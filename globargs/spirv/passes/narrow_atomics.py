@@ -51,4 +51,6 @@ def _in_word(code: Builder, atomic: Instruction) -> int:
         return (Number(code, whole) ^ (before ^ after).resized(32) << shift).id
 
     semantics = atomic.equal if atomic.opcode in atomics.COMPARING else atomic.semantics
-    return part_of(idioms.update_float(code, place, word, atomic.memory, semantics, with_new_part))
+    return part_of(
+        idioms.update_atomically(code, place, word, atomic.memory, semantics, with_new_part)
+    )
