@@ -1,7 +1,6 @@
 """What the Python runtime costs, as ratios to plain pyopencl in the same process.
 
-Run it as `ci/on DRIVER python -m benchmarks.runtime`. Each ratio is between the best times of
-interleaved runs, since noise only ever adds time. llvmpipe still needs a free core.
+Run it as `ci/on DRIVER python -m benchmarks.runtime`. llvmpipe needs a free core.
 """
 
 import os

@@ -7,6 +7,7 @@ import os
 import random
 import resource
 import shutil
+import statistics
 import subprocess
 import sys
 import time
@@ -19,17 +20,18 @@ _SET_CHILD_SUBREAPER = 36
 
 
 def ratio(ours, peer, seconds, least_rounds=7):
-    """The best time of one over the best of the other. Both return how long they took."""
-    best = {ours: float("inf"), peer: float("inf")}
-    order = [ours, peer]
-    rounds, deadline = 0, time.monotonic() + seconds
-    while rounds < least_rounds or time.monotonic() < deadline:
-        for run in order:
-            best[run] = min(best[run], run())
+    """The median over rounds of one's time over the other's. Both return how long they took.
+
+    A shared machine changes speed from minute to minute, so only neighbouring runs compare well.
+    """
+    order, ratios = [ours, peer], []
+    deadline = time.monotonic() + seconds
+    while len(ratios) < least_rounds or time.monotonic() < deadline:
+        took = {run: run() for run in order}
+        ratios.append(took[ours] / took[peer])
         # A fixed order can fall into step with the scheduler, always to the same side's cost.
         random.shuffle(order)
-        rounds += 1
-    return best[ours] / best[peer]
+    return statistics.median(ratios)
 
 
 def timed(function):
