@@ -1,10 +1,8 @@
 """What runs in place of the tools of a compiler's device step, under `globargs wrap`."""
 
-import gc
 import os
 import re
 import subprocess
-import sys
 from collections.abc import Sequence
 
 from globargs.support import files
@@ -15,15 +13,10 @@ _PASSES = "hip-post-link-passes"
 _HEADER_BYTES = 4096
 
 
-def main() -> None:
-    """It runs three times for each file, so it spends no time on freeing memory."""
-    gc.disable()
-    os._exit(_stand_in(*sys.argv[1:]))
-
-
-def _stand_in(tool: str, *arguments: str) -> int:
+def stand_in(compiler: int, tool: str, *arguments: str) -> int:
+    """`compiler` is the process that wants the tool run. Returns the status to give it."""
     try:
-        command = [_real(tool), *arguments]
+        command = [_real(tool, compiler), *arguments]
         if tool == "opt" and any(_PASSES in argument for argument in arguments):
             return _around_passes(command)
         if tool.startswith("llvm-spirv") and _bitcode_argument(command) and "-o" in command[:-1]:
@@ -49,9 +42,9 @@ def _status(command: Sequence[str]) -> int:
     return status if status >= 0 else 128 - status
 
 
-def _real(tool: str) -> str:
-    """The program that the compiler, our parent, would have run if we were not in its way."""
-    beside = os.path.dirname(os.path.realpath(f"/proc/{os.getppid()}/exe"))
+def _real(tool: str, compiler: int) -> str:
+    """The program that the compiler would have run if we were not in its way."""
+    beside = os.path.dirname(os.path.realpath(f"/proc/{compiler}/exe"))
     listed = [*os.environ.get("COMPILER_PATH", "").split(os.pathsep), beside, *os.get_exec_path()]
     folders = [folder for folder in listed if folder not in ("", workspace.folder())]
     for name in tool, tool.rstrip("0123456789").removesuffix("-"):

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from globargs.support import names, tools
 from globargs.support.errors import Error
-from globargs.wrap import headers, managed, outputs, process, workspace
+from globargs.wrap import headers, managed, outputs, process, relay, standby, workspace
 
 # Clang prefers a translator named for its version, wherever it finds one.
 _HOOKED = (
@@ -54,7 +54,10 @@ def _hooked(arguments: Sequence[str], existing: Iterable[str]) -> Iterator[None]
         os.environ["COMPILER_PATH"], os.environ[workspace.FOLDER_VARIABLE] = search, folder
         os.environ[workspace.SUBJECT_VARIABLE] = names.printable(subject)
         os.environ.update(headers.settings(arguments))
-        yield
+        # A build tool may give each compiler limits of its own, which the standby would lack.
+        is_direct = outputs.sources(arguments) and relay.has_streams()
+        with standby.running() if is_direct else contextlib.nullcontext():
+            yield
 
 
 @contextlib.contextmanager
@@ -96,7 +99,7 @@ def _install_hook(folder: str) -> None:
         cause = f"the temporary folder {os.path.dirname(folder)!r} is mounted noexec"
         raise Error(f"{cause}, so the compiler cannot run our hook from it", _OTHER_FOLDER)
     script = os.path.join(folder, "hook")
-    python = shlex.join(tools.python_command("globargs.wrap.hook"))
+    python = shlex.join(tools.python_command("globargs.wrap.relay"))
     with open(script, "wb", opener=lambda path, flags: os.open(path, flags, 0o700)) as file:
         file.write(os.fsencode(f'#!/bin/sh\nexec {python} "${{0##*/}}" "$@"\n'))
     for name in _HOOKED:
