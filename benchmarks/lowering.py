@@ -11,6 +11,7 @@ from benchmarks.timing import install, peak_memory, print_rows, process, ratio
 from tests.support import tools
 
 SECONDS = 10
+LONG_ROUNDS = 3
 FUNCTIONS, GLOBALS, KERNELS = 3000, 100, 200
 DATA_BYTES = 4_000_000
 
@@ -93,6 +94,9 @@ class Case:
     def repairing(self):
         return process(self.script, "lower", "--target", "rusticl", self.spv, "-o", self.out)
 
+    def optimising(self):
+        return process("spirv-opt", "--skip-validation", "-O", self.spv, "-o", self.out)
+
     def repairing_unvalidated(self):
         return process(self.script.with_name("python"), "-I", "-c", AS_WRAP_DOES, self.spv)
 
@@ -106,9 +110,8 @@ def against_peers(what, case, spirv_target, bitcode_target):
     yield f"{case.sizes['spv'] / 1e6:.1f} MB of SPIR-V, {what}", spirv, spirv_target
     bitcode = ratio(case.lowering("bc"), lambda: reading() + writing(), SECONDS)
     yield "The same as bitcode", bitcode, bitcode_target
-    optimising = process("spirv-opt", "--skip-validation", "-O", case.spv, "-o", case.out)
-    yield "The same with --target, to spirv-opt -O", ratio(case.repairing(), optimising, 0), 0.25
-    yield "The same without spirv-val", ratio(case.repairing_unvalidated(), optimising, 0), 0.25
+    repairing = ratio(case.repairing(), case.optimising(), 0, LONG_ROUNDS)
+    yield "The same with --target, to spirv-opt -O", repairing, 0.25
 
 
 def start_up(folder):
@@ -134,21 +137,20 @@ def measure():
         install(folder)
         large = Case(folder, "large", program(FUNCTIONS, GLOBALS, KERNELS))
         sparse = Case(folder, "sparse", program(FUNCTIONS, GLOBALS, KERNELS, FUNCTIONS // 10))
-        rows = [
-            *against_peers("sparse", sparse, 0.9, 1.4),
-            *against_peers("dense", large, 1.2, 1.6),
-        ]
-        rows.append(start_up(folder))
+        yield from against_peers("sparse", sparse, 0.9, 1.4)
+        yield from against_peers("dense", large, 1.2, 1.6)
+        unvalidated = ratio(large.repairing_unvalidated(), large.optimising(), 0, LONG_ROUNDS)
+        yield "The same without spirv-val", unvalidated, 0.25
+        yield start_up(folder)
         tenth = program(FUNCTIONS // 10, GLOBALS, KERNELS // 10)
-        rows += scaling("functions", Case(folder, "tenth", tenth), large)
+        yield from scaling("functions", Case(folder, "tenth", tenth), large)
         tenfold = Case(folder, "tenfold", program(10 * FUNCTIONS, GLOBALS, 10 * KERNELS))
-        growth = ratio(tenfold.repairing(), large.repairing(), 0)
-        rows.append(("Ten times the dense module, with --target: time", growth, 12))
+        growth = ratio(tenfold.repairing(), large.repairing(), 0, LONG_ROUNDS)
+        yield "Ten times the dense module, with --target: time", growth, 12
         for what, make, size in ("globals", many_globals, 20_000), ("data", much_data, DATA_BYTES):
-            rows += scaling(
+            yield from scaling(
                 what, Case(folder, "tenth", make(size // 10)), Case(folder, "whole", make(size))
             )
-        return rows
 
 
 if __name__ == "__main__":

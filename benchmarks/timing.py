@@ -12,7 +12,6 @@ import subprocess
 import sys
 import time
 
-from globargs.pipeline import report
 from tests.support import tools
 from tests.support.drivers import CHECKOUT
 
@@ -101,8 +100,7 @@ def peak_memory(*command):
 
 
 def print_rows(rows):
-    cells = [
-        (name, f"{found:.2f}", target, "" if found <= target else "missed")
-        for name, found, target in rows
-    ]
-    print(report.table(("Measure", "Ratio", "Target", ""), cells))
+    """Each as it comes, since some take minutes."""
+    print(" Ratio  Target  Measure")
+    for name, found, target in rows:
+        print(f"{found:6.2f}  {target:6}  {name}{' (missed)' * (found > target)}", flush=True)

@@ -3,18 +3,18 @@
 The result is judged and not the input, because compilers write invalid modules that repairs mend.
 """
 
+import os
 import shutil
-import struct
+from functools import partial
 
 from globargs.model.module import Module
 from globargs.pipeline.request import Product
-from globargs.spirv.binary import op
+from globargs.spirv import portions
 from globargs.spirv.binary.index import Index
-from globargs.spirv.binary.named import Operands
+from globargs.spirv.binary.outline import Outline
 from globargs.support import tools
 from globargs.support.errors import Bug, Error
 
-_NAME = struct.Struct("<HHI12s")  # opcode, words, target, text
 _NOT_CHECKED = (
     "spirv-val is not on PATH, so the types, the control flow and the capabilities were not "
     "checked; install spirv-tools"
@@ -29,7 +29,8 @@ def check(product: Product, original: Module) -> None:
             verify(original.to_bytes())
         product.warnings.append(_NOT_CHECKED)
         return
-    fault = _fault(validator, product.index)
+    is_valid = _is_valid_in_portions(validator, product.spirv.symbols)
+    fault = None if is_valid else _fault(validator, product.index)
     if fault is None:
         product.is_validated = True
     elif original.is_spirv and _fault(validator, Index(original.to_bytes())):
@@ -41,26 +42,25 @@ def check(product: Product, original: Module) -> None:
         raise Bug.saying(f"valid input became invalid SPIR-V: {fault}")
 
 
+def _is_valid_in_portions(validator: str, outline: Outline) -> bool:
+    """This uses every core. The validator's time also grows faster than a module does."""
+    if len(runs := portions.cut(outline)) < 2:
+        return False
+    from concurrent.futures import ThreadPoolExecutor
+
+    parts = portions.Portions(outline, runs)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        faults = pool.map(partial(_fault_in, validator), parts)
+        return parts.agree() and not any(faults)
+
+
 def _fault(validator: str, index: Index) -> str | None:
+    return _fault_in(validator, portions.whole(index))
+
+
+def _fault_in(validator: str, module: bytes) -> str | None:
     try:
-        tools.run([validator, "-"], _with_distinct_names(index))
+        tools.run([validator, "-"], module)
     except tools.ToolFailure as failure:
         return str(failure)
     return None
-
-
-def _with_distinct_names(index: Index) -> bytes:
-    """The validator takes quadratic time over a name that recurs, as `entry` does in each function.
-
-    The first of each stays as it is, so that the result is valid only if the module is.
-    """
-    data, names = index.data, index.find(op.Name)
-    pieces, seen, done = list[bytes](), set(), 0
-    for at, target in zip(names, index.column(Operands.target, names), strict=True):
-        text = data[4 * (index.place(Operands.target, at) + 1) : 4 * index.end(at)]
-        if text in seen:
-            renamed = _NAME.pack(op.Name, _NAME.size // 4, target, b"%08x" % at)
-            pieces += data[done : 4 * at], renamed
-            done = 4 * index.end(at)
-        seen.add(text)
-    return b"".join([*pieces, data[done:]])

@@ -38,6 +38,7 @@ class Linkage:
 
 
 class Capability:
+    SHADER = 1
     LINKAGE = 5
     INT64 = 11
     INT64_ATOMICS = 12
