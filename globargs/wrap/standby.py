@@ -18,10 +18,15 @@ from globargs.wrap import relay
 _LARGEST_JOB = 1 << 20  # More than a socket takes at once.
 _HANDED = 5
 _UNFINISHED = 255
-_ALWAYS_NEEDED = (
+_USUAL_PASSES = (
+    *("block_order", "repeated_decorations", "entry_interfaces", "loop_entries", "scopes"),
+    *("fences", "built_in_reads", "math_functions", "generic_pointers", "local_alignment"),
+    *("constant_reads", "null_tests", "offsets", "loop_pointers", "compact"),
+)
+_USUALLY_NEEDED = (
     *("wrap.hook", "wrap.steps", "pipeline.check", "chipstar.lowering"),
     *("llvm.module", "llvm.chipstar", "llvm.rewrite", "llvm.passes.function_pointers"),
-    *("spirv.module", "spirv.ir.builder"),
+    *("spirv.module", *(f"spirv.passes.{name}" for name in _USUAL_PASSES)),
 )
 
 
@@ -55,7 +60,7 @@ def _fork(work: Callable[[], int]) -> int:
 
 def _serve(ours: socket.socket, theirs: socket.socket) -> int:
     theirs.close()
-    for name in _ALWAYS_NEEDED:
+    for name in _USUALLY_NEEDED:
         import_module(f"globargs.{name}")
     while True:
         job, handed, *_ = socket.recv_fds(ours, _LARGEST_JOB, _HANDED)
