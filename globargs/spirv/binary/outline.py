@@ -1,6 +1,7 @@
-"""Where a module's functions lie, and which calls which."""
+"""Where a module's functions lie, how each branches, and which calls which."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -10,6 +11,9 @@ from globargs.spirv.binary.index import Index, malformed
 from globargs.support.errors import Error
 
 _POINTER_SIZES = {1: 4, 2: 8}
+
+Shape = tuple[tuple[int, ...], ...]
+"""For each block of a function, those that it branches to. A block is known by its place."""
 
 
 def pointer_size(index: Index) -> int:
@@ -97,6 +101,20 @@ class Outline:
         return positions[bisect_left(positions, body.at) : bisect_left(positions, body.end)]
 
     @cached_property
+    def shapes(self) -> dict[Shape, list[Body]]:
+        """The functions that have each. Many are alike, so a question need be asked only once."""
+        words, labels, found = self.index.words, self.index.code(op.Label), defaultdict(list)
+        targets = dict(zip(labels, _branch_targets(self.index), strict=True))
+        for body in self.bodies.values():
+            own = self.within(body, labels)
+            place = {words[at + 1]: n for n, at in enumerate(own)}.__getitem__
+            try:
+                found[tuple([tuple(map(place, targets[at])) for at in own])].append(body)
+            except KeyError:
+                raise malformed("a branch leads out of the function", body.at) from None
+        return found
+
+    @cached_property
     def calls(self) -> dict[int, Sequence[int]]:
         """By function, its call instructions."""
         found = self.index.find(op.FunctionCall)
@@ -132,3 +150,19 @@ class Outline:
         """For messages. It need not be unique."""
         own = (self.kernel_names(function) or [self.index.symbol(function)])[0]
         return own or f"%{function}"
+
+
+def _branch_targets(index: Index) -> list[Sequence[int]]:
+    """For each block. This visits every block of every module, so it takes no views."""
+    words, targets = index.words, list[Sequence[int]]()
+    for at in index.code(op.Label, op.Branch, op.BranchConditional, op.Switch):
+        opcode = words[at] & 0xFFFF
+        if opcode == op.Label:
+            targets.append(())
+        elif not targets:
+            raise malformed("a branch is outside any block", at)
+        elif opcode == op.Switch:
+            targets[-1] = [words[at + offset] for offset in index.id_offsets(at) or ()][1:]
+        else:
+            targets[-1] = words[at + 1 : at + 2] if opcode == op.Branch else words[at + 2 : at + 4]
+    return targets

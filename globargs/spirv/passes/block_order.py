@@ -1,7 +1,7 @@
 """A block must come after those that dominate it. llvm-spirv 15 misplaces some loops' exits."""
 
 from globargs.model.target import Target
-from globargs.spirv.analysis.shapes import Shape, shapes
+from globargs.spirv.binary.outline import Shape
 from globargs.spirv.ir.flow import dominators_of, put_in_order
 from globargs.spirv.ir.program import Program
 
@@ -9,7 +9,7 @@ SUMMARY = "puts each block after those that dominate it"
 
 
 def run(program: Program, target: Target) -> bool:
-    found = shapes(program.outline)
+    found = program.outline.shapes
     misplaced = [body for shape in found if not _is_in_order(shape) for body in found[shape]]
     for body in misplaced:
         put_in_order(program.function(body.id))
@@ -17,5 +17,8 @@ def run(program: Program, target: Target) -> bool:
 
 
 def _is_in_order(shape: Shape) -> bool:
+    ahead = {to for block, following in enumerate(shape) for to in following if to > block}
+    if len(ahead) == len(shape) - 1:  # Every block follows one that branches to it.
+        return True
     parents = dominators_of(dict(enumerate(shape)), 0)
     return all(parent <= block for block, parent in parents.items())

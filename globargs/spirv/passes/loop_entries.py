@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 from globargs.model.target import Target
 from globargs.plan.callgraph import cycles
-from globargs.spirv.analysis.shapes import Shape, shapes
 from globargs.spirv.binary import op
+from globargs.spirv.binary.outline import Shape
 from globargs.spirv.ir.builder import Builder
 from globargs.spirv.ir.flow import Edges, Graph, put_in_order
 from globargs.spirv.ir.program import Program
@@ -18,7 +18,7 @@ SUMMARY = "gives each loop a single entry"
 
 
 def run(program: Program, target: Target) -> bool:
-    found = shapes(program.outline)
+    found = program.outline.shapes
     tangled = [body.at for shape in found if _is_tangled(shape) for body in found[shape]]
     changed = False
     for function in program.functions_at(sorted(tangled)):

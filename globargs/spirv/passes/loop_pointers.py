@@ -18,7 +18,6 @@ from typing import NamedTuple
 from globargs.model.target import Target
 from globargs.plan import callgraph
 from globargs.spirv.analysis import pointers
-from globargs.spirv.analysis.shapes import shapes
 from globargs.spirv.binary import groups, op
 from globargs.spirv.binary.enums import Space
 from globargs.spirv.binary.named import Operands
@@ -67,7 +66,7 @@ def _loop_starts(outline: Outline) -> dict[int, set[int]]:
     """
     index, starts = outline.index, defaultdict(set)
     labels = index.code(op.Label)
-    for shape, bodies in shapes(outline).items():
+    for shape, bodies in outline.shapes.items():
         tops = {to for block, following in enumerate(shape) for to in following if to <= block}
         for body in bodies if tops else ():
             own = outline.within(body, labels)
