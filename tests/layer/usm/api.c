@@ -293,7 +293,10 @@ static void two_devices(void) {
         OK(memcmp(bytes, "cb", 2));
         EXPECT(copy(queues[!i], CL_TRUE, seen, bytes, 2, 0, NULL, NULL), CL_INVALID_OPERATION);
         FAILS(CL_INVALID_HOST_PTR, clCreateBuffer, wide, CL_MEM_USE_HOST_PTR, 2, bytes);
-        OK(blocking_free(wide, bytes) | blocking_free(wide, far));
+        cl_mem buffer = MADE(clCreateBuffer, wide, CL_MEM_READ_WRITE, 2, NULL);
+        EXPECT(clEnqueueReadBuffer(queues[i], buffer, CL_TRUE, 0, 2, far, 0, NULL, NULL),
+               i ? CL_INVALID_VALUE : CL_SUCCESS);
+        OK(clReleaseMemObject(buffer) | blocking_free(wide, bytes) | blocking_free(wide, far));
     }
     OK(clReleaseCommandQueue(queues[0]) | clReleaseCommandQueue(queues[1]) |
        clReleaseContext(wide));
