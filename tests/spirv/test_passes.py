@@ -96,7 +96,7 @@ def test_values(example, driver, queue):
     from tests.spirv import kernels
 
     expected = list(map(int, example.says("RUN").split()))
-    module, _ = example.lower("rusticl")
+    module, _ = example.lower(driver if example.target == driver else "rusticl")
     if example.says("ABI"):
         found = Host(queue, module, executes=driver != "radeonsi").results("k", len(expected))
     else:

@@ -204,6 +204,7 @@ def test_a_null_pointer_on_a_path_that_no_thread_takes(queue, level):
         for (int n = 0; n < count; n++) sum += none[n];
         for (int n = 0; n < count * own; n++) sum += none[n] * sum;
         if (count > 1) sum += first(none);
+        if (count > 3) sum += first(nullptr);
         out[own] = sum + (count > 2 ? out[(size_t)(count - 1) >> 20] : 0);
         if (own >= count) return;
         out[own] = none[1];
