@@ -42,7 +42,7 @@ class Quirk(Enum):
     LONG_OFFSETS = "works out an offset in 64 bits even where it fits in 32"
 
     NO_SYSTEM_SCOPE = "has no system scope for atomics and fences"
-    NO_FLOAT_ATOMICS = "aborts on an atomic operation on floats"
+    NO_FLOAT_ATOMICS = "aborts on some atomic operations on floats"
     NO_PRIVATE_ATOMICS = "crashes on an atomic in private memory"
     NO_NARROW_ATOMICS = "makes a misaligned 64-bit atomic of one with 8 or 16 bits"
     WIDE_WAVES = "may run wider subgroups than a kernel requires"
@@ -52,6 +52,7 @@ class Quirk(Enum):
     GROUP_IS_SUBGROUP = "does a work-group's reductions, scans and votes within each subgroup"
     FAULTY_MATH = "gets `tgamma`, `sign` and a few other functions wrong for some operands"
     UNFUSED_FMA = "rounds the product in an `fma` of doubles"
+    MISROUNDS_DOUBLES = "gets `rint` and `trunc` of doubles wrong on a processor without AVX-512"
     ESTIMATES_DIVISION = "only estimates quotients, and the roots of doubles"
     MERGES_CONVERSIONS = "takes two conversions in a row for one"
     FULL_LAST_SUBGROUP = "gives a work-group's short last subgroup the size of the others"

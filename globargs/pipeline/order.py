@@ -125,6 +125,8 @@ SPIRV = (
     ),
     Pass("version", signs.has_subgroups, Quirk.VALIDATES, for_validator=True),
     Pass("float_atomics", has(*groups.FLOAT_ATOMICS), Quirk.NO_FLOAT_ATOMICS),
+    # Before the next, which takes only the conversions that state no rounding.
+    Pass("nearest_integers", signs.states_roundings, Quirk.MISROUNDS_DOUBLES),
     Pass(
         "narrow_conversions",
         signs.in_hip_or_sycl(op.ConvertFToU, op.ConvertFToS),
@@ -151,9 +153,10 @@ SPIRV = (
     Pass("recursion", signs.recurses),
     # After the constant expressions, and before any pass that looks for loads of built-ins.
     Pass("built_in_reads", lambda it: it.index.built_ins, Quirk.NO_BUILT_IN_CASTS),
-    # Each of these four also repairs the functions that those before it add.
+    # Each of these five also repairs the functions that those before it add.
     Pass("math_functions", has(op.FDiv, op.ExtInst), Quirk.FAULTY_MATH),
     Pass("unfused_math", signs.needs_fusing, Quirk.UNFUSED_FMA),
+    Pass("whole_doubles", signs.rounds_doubles, Quirk.MISROUNDS_DOUBLES),
     Pass("float_division", signs.in_hip_or_sycl(op.FDiv), Quirk.ESTIMATES_DIVISION),
     Pass("double_precision", signs.has_doubles, Quirk.ESTIMATES_DIVISION),
     Pass("exact_remainders", signs.takes_remainders, Quirk.ROUNDS_REMAINDERS),

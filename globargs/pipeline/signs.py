@@ -11,7 +11,7 @@ from globargs.model import chipstar, tables
 from globargs.model.quirks import Quirk
 from globargs.pipeline.request import Product
 from globargs.spirv.binary import groups, op, std
-from globargs.spirv.binary.enums import BuiltIn, Capability, Mode, Space
+from globargs.spirv.binary.enums import BuiltIn, Capability, Decoration, Mode, Space
 
 if TYPE_CHECKING:
     from globargs.spirv.binary.index import Index
@@ -137,6 +137,14 @@ def needs_fusing(it: Product) -> bool:
 
 def has_doubles(it: Product) -> bool:
     return any(each.width == 64 for each in it.index.each(op.TypeFloat))
+
+
+def rounds_doubles(it: Product) -> bool:
+    return it.index.calls(std.trunc, std.rint, std.round, std.modf) and has_doubles(it)
+
+
+def states_roundings(it: Product) -> object:
+    return has_doubles(it) and it.index.decorated(Decoration.ROUNDING)
 
 
 def converts_floats(it: Product) -> bool:

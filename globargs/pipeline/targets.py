@@ -18,6 +18,7 @@ _ONLY_ON = {
         Quirk.ROUNDS_LOCAL_ADDRESSES,
         Quirk.SHALLOW_INLINING,
         Quirk.UNFUSED_FMA,
+        Quirk.MISROUNDS_DOUBLES,
         Quirk.NO_QUADS,
     },
     "radeonsi": {
@@ -52,7 +53,7 @@ def of_device(
     # zink's name holds that of its Vulkan device, which may be llvmpipe.
     kind = "llvmpipe" if name.startswith("llvmpipe") else "radeonsi" if "radeonsi" in name else ""
     quirks = set(Quirk).difference(*(own for other, own in _ONLY_ON.items() if other != kind))
-    if kind == "llvmpipe" or "cl_ext_float_atomics" in extensions:
+    if kind != "llvmpipe" and "cl_ext_float_atomics" in extensions:
         quirks.remove(Quirk.NO_FLOAT_ATOMICS)
     if kind == "radeonsi":
         target = target._replace(float_sums="native" if re.search(_ADDS_FLOATS, name) else "wave")

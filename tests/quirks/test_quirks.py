@@ -70,6 +70,7 @@ def lacks(capability):
 BUILD_CRASHES, BUILD_NEVER_ENDS = r"(?s)\A(?!.*built:).*SIGSEGV", r"(?s)\A(?!.*built:).*SIGPROF"
 LAUNCH_CRASHES = "built: .*\nSIGSEGV"
 SHOW_CODE = "AMD_DEBUG=cs,asm"
+NO_AVX_512 = "GALLIUM_OVERRIDE_CPU_CAPS=avx"
 
 PROBES = {
     Quirk.VALIDATES: Probe("phi_edges", refused("does not match block's predecessor count")),
@@ -104,9 +105,7 @@ PROBES = {
     Quirk.SLOW_GLOBAL_READS: Probe("copy", r"\tglobal_load_b32", "amd", setting=SHOW_CODE),
     Quirk.LONG_OFFSETS: Probe("small_index", r"\tv_lshlrev_b64", "amd", setting=SHOW_CODE),
     Quirk.NO_SYSTEM_SCOPE: Probe("scopes", refused("Invalid memory scope")),
-    Quirk.NO_FLOAT_ATOMICS: Probe(
-        "float_atomics", "(?s)Unsupported opcode.*SIGABRT", "radeonsi", spared="llvmpipe"
-    ),
+    Quirk.NO_FLOAT_ATOMICS: Probe("float_atomics", "(?s)Unsupported opcode.*SIGABRT", "radeonsi"),
     Quirk.NO_PRIVATE_ATOMICS: Probe("private_atomics", LAUNCH_CRASHES),
     Quirk.NO_NARROW_ATOMICS: Probe("narrow_atomics", "misaligned atomic", "amd", spared="llvmpipe"),
     Quirk.NARROW_BLOCKS: Probe("copy", "built: 512 of 1024 items", "amd"),
@@ -121,6 +120,7 @@ PROBES = {
     Quirk.CLAMPS_CONVERSIONS: Probe("narrow_conversions", "values: 255 "),
     Quirk.FAULTY_MATH: Probe("gamma", "values: 1 ", "amd"),
     Quirk.UNFUSED_FMA: Probe("unfused_math", "values: 0 ", spared="amd"),
+    Quirk.MISROUNDS_DOUBLES: Probe("whole_doubles", "values: 1 ", spared="amd", setting=NO_AVX_512),
     Quirk.ESTIMATES_DIVISION: Probe("float_division", "values: 0 ", "amd", spared="llvmpipe"),
     Quirk.MERGES_CONVERSIONS: Probe("conversions", f"values: {2**24 + 1} ", "amd"),
     Quirk.REORDERS_SUMS: Probe("float_order", "values: 3 "),

@@ -20,6 +20,7 @@ class Decoration:
     SATURATED = 28
     OFFSET = 35
     ATTRIBUTE = 38
+    ROUNDING = 39
     FAST_MATH = 40
     LINKAGE = 41
     NO_CONTRACTION = 42
@@ -29,6 +30,13 @@ class Decoration:
     NO_UNSIGNED_WRAP = 4470
     REFERENCED_INDIRECTLY = 5602
     ARGUMENT_ATTRIBUTE = 6409
+
+
+class Rounding:
+    TO_NEAREST = 0
+    TO_ZERO = 1
+    UP = 2
+    DOWN = 3
 
 
 class Linkage:

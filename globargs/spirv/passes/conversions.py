@@ -9,7 +9,7 @@ from functools import partial
 from globargs.model.target import Target
 from globargs.spirv.analysis import pointers
 from globargs.spirv.binary import op, std
-from globargs.spirv.binary.enums import Decoration
+from globargs.spirv.binary.enums import Decoration, Rounding
 from globargs.spirv.binary.named import Operands
 from globargs.spirv.ir.builder import Builder, replace_each
 from globargs.spirv.ir.code import Instruction
@@ -19,8 +19,6 @@ from globargs.spirv.passes.numerics.reals import NO_LIBERTIES, Real
 
 SUMMARY = "makes each conversion between floats round as it is written"
 
-_ROUNDING = 39
-_TO_NEAREST, _TO_ZERO, _UP, _DOWN = range(4)
 _HALF_STORES = (
     *(std.vstore_half, std.vstore_halfn, std.vstorea_halfn),
     *(std.vstore_half_r, std.vstore_halfn_r, std.vstorea_halfn_r),
@@ -48,7 +46,7 @@ def _kept_apart(program: Program) -> bool:
 def _through_floats(program: Program) -> bool:
     index = program.index
     widths = {each.width for each in index.each(op.TypeFloat)}
-    if 64 not in widths or not (16 in widths or index.decorated(_ROUNDING)):
+    if 64 not in widths or not (16 in widths or index.decorated(Decoration.ROUNDING)):
         return False
     stores = index.where(Operands.instruction, _HALF_STORES, index.code(op.ExtInst))
     functions = program.functions_at([*index.code(op.FConvert), *stores])
@@ -61,13 +59,14 @@ def _width(program: Program, value: int) -> int:
 
 def _rounding(program: Program, each: Instruction) -> int:
     marks = program.index.views(program.decorations(each.id))
-    return next((mark.parameter for mark in marks if mark.decoration == _ROUNDING), _TO_NEAREST)
+    stated = (mark.parameter for mark in marks if mark.decoration == Decoration.ROUNDING)
+    return next(stated, Rounding.TO_NEAREST)
 
 
 def _is_wrong(program: Program, each: Instruction) -> bool:
     if each.opcode == op.FConvert:
         widths = _width(program, each.operand), _width(program, each.id)
-        is_directed = widths == (64, 32) and _rounding(program, each) != _TO_NEAREST
+        is_directed = widths == (64, 32) and _rounding(program, each) != Rounding.TO_NEAREST
         return is_directed or sorted(widths) == [16, 64]
     is_store = pointers.is_standard(program, each) and each.instruction in _HALF_STORES
     return is_store and _width(program, each.arguments[0]) == 64
@@ -102,8 +101,8 @@ def _truncated(x: Real) -> tuple[Real, Number, Truth]:
 
 def _directed(x: Real, rounding: int) -> Real:
     single, bits, is_inexact = _truncated(x)
-    if rounding != _TO_ZERO:
-        bits = (is_inexact & (x > 0 if rounding == _UP else x < 0)).choose(bits + 1, bits)
+    if rounding != Rounding.TO_ZERO:
+        bits = (is_inexact & (x > 0 if rounding == Rounding.UP else x < 0)).choose(bits + 1, bits)
     return single.with_bits(bits)
 
 

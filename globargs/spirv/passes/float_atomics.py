@@ -1,4 +1,7 @@
-"""The AMD compiler aborts on a float atomic that the chip lacks, so each becomes a loop."""
+"""The AMD compiler aborts on a float atomic that the chip lacks, so each becomes a loop.
+
+So may llvmpipe on one of halves or doubles, depending on the processor.
+"""
 
 from functools import partial
 

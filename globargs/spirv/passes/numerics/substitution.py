@@ -17,7 +17,7 @@ DIVIDE = -1
 """Stands for OpFDiv among the instructions of OpenCL.std."""
 # The passes that substitute, in their order. Each also repairs the functions that those before it
 # added, and leaves the others alone, so that lowering twice changes nothing.
-_PASSES = ("math_functions", "unfused_math", "float_division", "double_precision")
+_PASSES = ("math_functions", "unfused_math", "whole_doubles", "float_division", "double_precision")
 _PREFIX = "globargs."
 _OF_WHOLE_VECTORS = (std.length, std.distance, std.normalize)
 
