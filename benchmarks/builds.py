@@ -14,7 +14,6 @@ from pathlib import Path
 from benchmarks.timing import on_rusticl, print_rows, processor_time_of, ratio
 from tests.support import drivers, tools
 
-ROUNDS = 3
 _salts = itertools.count(1000, 1000)
 
 
@@ -30,8 +29,10 @@ def measure():
         tools.run("cc", "-I", drivers.CHECKOUT / "tests/layer", source, "-o", host, "-lOpenCL")
         bare = on_rusticl(host)
         ours = [sys.executable, "-m", "globargs", "run", *bare]
-        sources = ratio(fresh(*ours, "sources"), fresh(*bare, "sources"), 0, ROUNDS)
-        blocks = ratio(fresh(*ours, "1024"), fresh(*ours, "256"), 0, ROUNDS)
+        # The first start compiles the layer, which happens once for each installation.
+        fresh(*ours, "sources")()
+        sources = ratio(fresh(*ours, "sources"), fresh(*bare, "sources"), 0)
+        blocks = ratio(fresh(*ours, "1024"), fresh(*ours, "256"), 0)
     return [
         ("60 new one-line sources, to the bare driver", sources, 3),
         ("First launches of 100 kernels at 1,024 threads, to 256", blocks, 2.5),
