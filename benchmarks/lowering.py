@@ -140,12 +140,12 @@ def measure():
         yield from against_peers("sparse", sparse, 0.9, 1.4)
         yield from against_peers("dense", large, 1.2, 1.6)
         unvalidated = ratio(large.repairing_unvalidated(), large.optimising(), 0, LONG_ROUNDS)
-        yield "The same without spirv-val", unvalidated, 0.25
+        yield "The same unvalidated, as under `wrap`", unvalidated, 0.25
         yield start_up(folder)
         tenth = program(FUNCTIONS // 10, GLOBALS, KERNELS // 10)
         yield from scaling("functions", Case(folder, "tenth", tenth), large)
         tenfold = Case(folder, "tenfold", program(10 * FUNCTIONS, GLOBALS, 10 * KERNELS))
-        growth = ratio(tenfold.repairing(), large.repairing(), 0, LONG_ROUNDS)
+        growth = ratio(tenfold.repairing(), large.repairing(), 0)
         yield "Ten times the dense module, with --target: time", growth, 12
         for what, make, size in ("globals", many_globals, 20_000), ("data", much_data, DATA_BYTES):
             yield from scaling(
