@@ -20,6 +20,7 @@ OLDEST = 15
 _FIRST_WITH_BACK_END = 20
 _NEWEST_TESTED = 22
 _NEWEST_SOUGHT = 40
+_REMEDY = "pass --all or --target rusticl, or write a .bc and translate that yourself"
 _STREAMS = ("-", "-o", "-")
 _EMBEDDED = tools.python_command("globargs.llvm.embedded")
 
@@ -142,7 +143,9 @@ def translate(bitcode: bytes, version: int, flags: Sequence[str] = ()) -> bytes:
     )
 
 
-def run_translator(command: Sequence[str], bitcode: bytes, before: Sequence[str] = ()) -> bytes:
+def run_translator(
+    command: Sequence[str], bitcode: bytes, before: Sequence[str] = (), *, remedy: str = _REMEDY
+) -> bytes:
     """With every extension it would use some that drivers lack, so it gets those it asks for."""
     extensions: list[str] = []
     while True:
@@ -152,10 +155,7 @@ def run_translator(command: Sequence[str], bitcode: bytes, before: Sequence[str]
         except tools.ToolFailure as failure:
             asked = re.search(r"SPV_[A-Z]+_\w+", failure.output)
             if not asked or f"+{asked[0]}" in extensions:
-                raise Error(
-                    f"cannot be translated: {failure}",
-                    "pass --all or --target rusticl, or write a .bc and translate that yourself",
-                ) from None
+                raise Error(f"cannot be translated: {failure}", remedy) from None
             extensions.append(f"+{asked[0]}")
 
 

@@ -124,6 +124,7 @@ def _instead_of_translator(command: list[str]) -> int:
     _, output = command.pop(position), command.pop(position)
     # Stock clang allows every extension, and so gets untyped pointers.
     command = [word for word in command if word != "--spirv-ext=+all"]
-    module = toolchain.run_translator(command, steps.before_translation(bitcode))
+    remedy = "avoid that in device code, or use the LLVM that chipStar has patched"
+    module = toolchain.run_translator(command, steps.before_translation(bitcode), remedy=remedy)
     files.write(output, steps.finish(module))
     return 0

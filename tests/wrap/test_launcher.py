@@ -130,3 +130,12 @@ def test_a_global_that_stays_is_reported_against_its_source(folder):
     assert done.returncode == 0
     assert done.stderr.startswith("user.hip: warning: ")
     assert "'far' stays program-scope" in done.stderr
+
+
+def test_what_the_translator_refuses_gets_a_remedy_that_suits_wrap(folder):
+    (folder / "user.hip").write_text("KERNEL k(void **out) { *out = __builtin_frame_address(0); }")
+    done = tools.cli("wrap", *CLANG, "-c", "user.hip")
+    assert done.returncode == 1
+    assert done.stderr.startswith("user.hip: error: cannot be translated: ")
+    assert "avoid that in device code" in done.stderr
+    assert not (folder / "user.o").exists()
