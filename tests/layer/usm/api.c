@@ -267,7 +267,13 @@ static void failed_event(void) {
 static void out_of_memory(void) {
     struct rlimit before;
     OK(getrlimit(RLIMIT_AS, &before));
-    OK(setrlimit(RLIMIT_AS, &(struct rlimit){0, before.rlim_max}));
+    unsigned long pages;
+    FILE *sizes = fopen("/proc/self/statm", "r");
+    EXPECT(fscanf(sizes, "%lu", &pages), 1);
+    fclose(sizes);
+    /* The driver's threads may allocate meanwhile, so there is room for half the request. */
+    rlim_t limit = pages * sysconf(_SC_PAGESIZE) + (1 << 25);
+    OK(setrlimit(RLIMIT_AS, &(struct rlimit){limit, before.rlim_max}));
     cl_int status;
     void *refused = shared_alloc(context, device, NULL, 1 << 26, 0, &status);
     OK(setrlimit(RLIMIT_AS, &before));
