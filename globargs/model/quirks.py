@@ -29,6 +29,7 @@ class Quirk(Enum):
     NULL_IS_ALL_ONES = "has all ones as the null of local and private pointers"
     UNSIGNED_DIFFERENCES = "gives no negative distance between local or private pointers"
     NO_POINTER_CONSTANTS = "refuses a constant expression on pointers"
+    NO_NULL_ACCESSES = "refuses a load through a null constant, even on a path not taken"
     NO_POINTER_VECTORS = "has no vectors of pointers"
     NO_UNTYPED_POINTERS = "crashes on untyped pointers"
 

@@ -203,6 +203,8 @@ SPIRV = (
     Pass("float_order", signs.in_hip_or_sycl(op.FAdd, op.FSub, op.FMul), Quirk.REORDERS_SUMS),
     # After all that adds loops or follows a pointer.
     Pass("loop_pointers", has(op.BranchConditional, op.Switch), Quirk.LOSES_POINTERS),
+    # After all that may see through a cast.
+    Pass("null_accesses", signs.has_literal_pointers, Quirk.NO_NULL_ACCESSES),
     # After all that adds functions, barriers or reads of built-ins.
     Pass("inlining", signs.may_hide_barriers, Quirk.SHALLOW_INLINING),
     Pass("compact", holds(tables.MANIFEST_PREFIX, chipstar.HOLDER)),

@@ -82,6 +82,12 @@ def mixes_spaces(it: Product) -> bool:
     return Space.GENERIC in spaces and bool(asks or spaces & {Space.LOCAL, Space.FUNCTION})
 
 
+def has_literal_pointers(it: Product) -> bool:
+    index = it.index
+    types = {each.id for each in index.each(op.TypePointer)}
+    return not types.isdisjoint(map(index.type_at, index.find(op.ConstantNull, op.Undef)))
+
+
 def has_initializers(it: Product) -> bool:
     modes = it.index.each(op.ExecutionMode)
     return any(each.mode in (Mode.INITIALIZER, Mode.FINALIZER) for each in modes)

@@ -95,6 +95,7 @@ PROBES = {
     Quirk.UNSIGNED_DIFFERENCES: Probe("pointer_differences", f"values: {2**30 - 2} "),
     Quirk.LOSES_POINTERS: Probe("loop_pointers", "values: 10 1 1 1 0"),
     Quirk.NO_POINTER_CONSTANTS: Probe("pointer_constants", refused("expected 'constant'")),
+    Quirk.NO_NULL_ACCESSES: Probe("null_accesses", refused("expected 'pointer'")),
     Quirk.NO_POINTER_VECTORS: Probe("pointer_vector", refused("is not a scalar type")),
     Quirk.NO_UNTYPED_POINTERS: Probe("untyped_pointer", BUILD_CRASHES, "amd"),
     Quirk.NO_PRIVATE_GLOBALS: Probe("private_global", refused("outside of a function")),

@@ -214,6 +214,20 @@ def test_a_null_pointer_on_a_path_that_no_thread_takes(queue, level):
     assert found.tolist() == [1] * 4
 
 
+@pytest.mark.drivers("llvmpipe")
+def test_a_function_that_clang_specialises_for_null_needs_no_runtime(queue):
+    import pyopencl as cl
+
+    source = """
+    __device__ NOINLINE int first(const int *p) { return *p; }
+    KERNEL k(int *out) { out[0] = 7 + first(out + 2) + (out[1] > 3 ? first(nullptr) : 0); }"""
+    lowered = globargs.lower(tools.translate(tools.compile_hip(source, "-O2")), target="rusticl")
+    assert "null_accesses" in str(lowered.report)
+    found = numpy.array([0, 0, 5], "i4")
+    kernels.launch(queue, cl.Program(queue.context, lowered.module).build().k, (1,), found)
+    assert found[0] == 12
+
+
 @pytest.mark.parametrize(("load", "is_guarded"), [("in[own]", False), ("in[count]", True)])
 def test_only_llvmpipe_guards_only_the_loads_that_all_threads_share(load, is_guarded):
     source = f"""KERNEL k(int *out, const int *in, int count) {{

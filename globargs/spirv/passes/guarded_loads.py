@@ -16,6 +16,7 @@ from globargs.spirv.ir.builder import Builder, replace_each
 from globargs.spirv.ir.code import Function, Instruction
 from globargs.spirv.ir.flow import Graph
 from globargs.spirv.ir.program import Program
+from globargs.spirv.passes import idioms
 
 SUMMARY = "keeps llvmpipe from loading on a path that no thread takes"
 
@@ -45,20 +46,10 @@ def run(program: Program, target: Target) -> bool:
 
     def guard(code: Builder, each: Instruction) -> None:
         for position in exposed(each):
-            each.operands[position] = _per_lane(code, each.operands[position])
+            each.operands[position] = idioms.guarded(code, each.operands[position])
         code.keep(each)
 
     return replace_each(program, functions, lambda each: each in idle and exposed(each), guard)
-
-
-def _per_lane(code: Builder, pointer: int) -> int:
-    """The same pointer, as no work-item's id is the size of its group.
-
-    `idioms.per_lane` tests the address, so Mesa sees through it if that is a constant or is small.
-    """
-    own, size = (code.built_in(kind, 0) for kind in (BuiltIn.LOCAL_ID, BuiltIn.WORKGROUP_SIZE))
-    address = code.select(code.compare(op.IEqual, own, size), own, code.address(pointer))
-    return code.value(op.ConvertUToPtr, code.program.type_of(pointer), address)
 
 
 def _idle(function: Function, *, is_entry_idle: bool) -> list[Instruction]:

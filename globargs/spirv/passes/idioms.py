@@ -30,6 +30,16 @@ def per_lane_pointer(code: Builder, pointer: int) -> int:
     return code.value(op.ConvertUToPtr, code.program.type_of(pointer), address)
 
 
+def guarded(code: Builder, pointer: int) -> int:
+    """Like `per_lane_pointer`, which Mesa sees through if the address is a constant or is small.
+
+    No work-item's id is the size of its group. `plain_addresses` does not undo this.
+    """
+    own, size = (code.built_in(kind, 0) for kind in (BuiltIn.LOCAL_ID, BuiltIn.WORKGROUP_SIZE))
+    address = code.select(code.compare(op.IEqual, own, size), own, code.address(pointer))
+    return code.value(op.ConvertUToPtr, code.program.type_of(pointer), address)
+
+
 def linear(code: Builder, place: Sequence[int]) -> Number:
     """The number of the work-item at this place in its work-group."""
     *lower, number = (Number(code, each).resized(32) for each in place)
