@@ -15,6 +15,7 @@ import pytest
 import globargs
 from globargs.model.module import MAX_BYTES
 from globargs.spirv.binary import op
+from globargs.spirv.binary.index import Index
 from globargs.spirv.passes import repeated_decorations
 from globargs.support.errors import Bug
 from tests.spirv import fuzz, support
@@ -47,6 +48,17 @@ def judge_damaged(count):
 
 def test_no_damaged_module_is_blessed():
     assert judge_damaged(60).keys() <= {"refused", "mended"}
+
+
+def test_a_fault_behind_one_that_compilers_make_is_still_the_inputs():
+    index = Index(HISTOGRAM)
+    cast, array = index.code(op.PtrCastToGeneric)[0], next(iter(index.each(op.TypeArray))).id
+    damaged = bytearray(HISTOGRAM)
+    struct.pack_into("<I", damaged, 4 * (cast + 1), array)
+    assert not is_valid(HISTOGRAM)
+    with pytest.raises(globargs.Error, match="PtrCastToGeneric") as raised:
+        globargs.lower(bytes(damaged), target="rusticl")
+    assert not isinstance(raised.value, Bug)
 
 
 @pytest.fixture

@@ -2,24 +2,40 @@
 
 import re
 import shutil
+import struct
 
 from globargs.spirv.binary import groups, op, operands
+from globargs.spirv.binary.editor import instruction
 from globargs.spirv.binary.index import Index, malformed
 from globargs.support import tools
 
 # What compilers commonly write and globargs reads all the same.
 _TOLERATED = re.compile(r"= Op(Spec)?Constant(Op|Composite)|= OpPhi|LoopMerge|Debug|[iI]nterface")
+_TAKE_VALUES = (*groups.COMPOSITES, op.Variable, op.Store, op.Phi, *groups.TYPED_CHAINS)
 
 
 def verify(data: bytes) -> None:
     """Raises `Error` if the module is malformed."""
-    _check_ids(Index(data))
+    index = Index(data)
+    _check_ids(index)
     if validator := shutil.which("spirv-val"):
         try:
-            tools.run([validator, "-"], data)
+            tools.run([validator, "-"], _with_null_addresses(index))
         except tools.ToolFailure as failure:
             if not _TOLERATED.search(failure.output):
                 raise malformed(str(failure)) from None
+
+
+def _with_null_addresses(index: Index) -> bytes:
+    """The validator stops at the first fault, so a compiler's invalid cast would hide the rest."""
+    pointers, done = {each.id for each in index.each(op.TypePointer)}, 0
+    pieces: list[bytes] = []
+    for result, at in index.by_id(index.declarations(op.SpecConstantOp)).items():
+        if index.type_at(at) in pointers:
+            null = struct.pack("<3I", *instruction(op.ConstantNull, index.type_at(at), result))
+            pieces += index.data[4 * done : 4 * at], null
+            done = index.end(at)
+    return b"".join([*pieces, index.data[4 * done :]])
 
 
 def _check_ids(index: Index) -> None:
@@ -47,6 +63,5 @@ def _check_ids(index: Index) -> None:
         for result in named:
             if result not in defined:
                 raise malformed(f"%{result} is used but not defined", at)
-        takes_values = opcode in (*groups.COMPOSITES, op.Variable, op.Store, *groups.TYPED_CHAINS)
-        if takes_values and any(map(is_type, named)):
+        if opcode in _TAKE_VALUES and any(map(is_type, named)):
             raise malformed("a type stands for a value", at)
