@@ -2,10 +2,9 @@
 
 import re
 import shutil
-import struct
 
 from globargs.spirv.binary import groups, op, operands
-from globargs.spirv.binary.editor import instruction
+from globargs.spirv.binary.editor import Editor, instruction
 from globargs.spirv.binary.index import Index, malformed
 from globargs.support import tools
 
@@ -28,14 +27,11 @@ def verify(data: bytes) -> None:
 
 def _with_null_addresses(index: Index) -> bytes:
     """The validator stops at the first fault, so a compiler's invalid cast would hide the rest."""
-    pointers, done = {each.id for each in index.each(op.TypePointer)}, 0
-    pieces: list[bytes] = []
+    pointers, editor = {each.id for each in index.each(op.TypePointer)}, Editor(index)
     for result, at in index.by_id(index.declarations(op.SpecConstantOp)).items():
         if index.type_at(at) in pointers:
-            null = struct.pack("<3I", *instruction(op.ConstantNull, index.type_at(at), result))
-            pieces += index.data[4 * done : 4 * at], null
-            done = index.end(at)
-    return b"".join([*pieces, index.data[4 * done :]])
+            editor.replace(at, instruction(op.ConstantNull, index.type_at(at), result))
+    return editor.finish()
 
 
 def _check_ids(index: Index) -> None:
