@@ -59,10 +59,11 @@ def check(example):
 
 @pytest.mark.drivers("llvmpipe")
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
-def test_the_examples_of_a_page(page, tmp_path, monkeypatch):
+def test_the_examples_of_a_page(page, driver, tmp_path, monkeypatch):
     shutil.copytree(drivers.CHECKOUT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-    for name, value in {"BE": "opencl", "DEVICE_TYPE": "cpu", "LOGLEVEL": "err"}.items():
+    settings = {"BE": "opencl", "DEVICE_TYPE": hipcc.DEVICE_TYPES[driver], "LOGLEVEL": "err"}
+    for name, value in settings.items():
         monkeypatch.setenv(f"CHIP_{name}", value)
     if hipcc.HIPCC:
         monkeypatch.setenv(

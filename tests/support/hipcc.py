@@ -7,12 +7,12 @@ from tests.support import drivers
 
 HIPCC = os.environ.get("HIPCC", "")
 GLOBARGS = (sys.executable, "-m", "globargs")
-_DEVICE_TYPES = {"llvmpipe": "cpu", "pocl": "pocl", "radeonsi": "gpu", "amd": "gpu"}
+DEVICE_TYPES = {"llvmpipe": "cpu", "pocl": "pocl", "radeonsi": "gpu", "amd": "gpu"}
 
 
 def command(program, *, under_run=False):
     """The command line that starts a program on the current driver, with chipStar's cache off."""
     driver = drivers.current()
     settings = ("CHIP_BE=opencl", "CHIP_MODULE_CACHE_DIR=", "CHIP_LOGLEVEL=err")
-    start = ["env", *settings, f"CHIP_DEVICE_TYPE={_DEVICE_TYPES[driver]}"]
+    start = ["env", *settings, f"CHIP_DEVICE_TYPE={DEVICE_TYPES[driver]}"]
     return [*[*GLOBARGS, "run"] * under_run, *start, *drivers.on(driver, program)]
