@@ -91,7 +91,8 @@ class Layer:
             *command,
             cwd=cwd,
             CFLAGS=" ".join(STRICT + SANITIZED),
-            ASAN_OPTIONS="verify_asan_link_order=0",
+            # Up to GCC 13, the leak check can misread the size of thread-local storage, and crash.
+            ASAN_OPTIONS="verify_asan_link_order=0:intercept_tls_get_addr=0",
             LSAN_OPTIONS=f"suppressions='{HERE / 'leaks.txt'}'",
             **variables,
         )
